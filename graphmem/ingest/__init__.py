@@ -1,0 +1,1 @@
+"""Writes: from what a caller gives to committed memories."""

@@ -1,0 +1,1 @@
+"""Fetch, start and stop the private Neo4j."""

@@ -1,0 +1,1 @@
+"""Records, scopes and filters. No I/O."""

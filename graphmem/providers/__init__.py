@@ -1,0 +1,1 @@
+"""Models that graphmem calls: embedders and rerankers."""

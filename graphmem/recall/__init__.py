@@ -1,0 +1,1 @@
+"""Search: query, candidates, walk, rank, reconcile, context."""

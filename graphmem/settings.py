@@ -1,0 +1,96 @@
+"""Settings: arguments first, then GRAPHMEM_* variables, then the config file."""
+
+import os
+import tomllib
+from datetime import tzinfo
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import platformdirs
+import tzlocal
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
+
+from graphmem.errors import InvalidInput
+
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+def config_file() -> Path:
+    return Path(os.environ.get("GRAPHMEM_CONFIG") or platformdirs.user_config_path("graphmem") / "config.toml")
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each field."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="GRAPHMEM_", env_ignore_empty=True, extra="forbid", frozen=True, hide_input_in_errors=True
+    )
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("graphmem", appauthor=False))
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("graphmem", appauthor=False))
+    maven_mirror: str | None = None
+    idle_shutdown: float = Field(default=1800, gt=0)
+
+    neo4j_uri: str | None = None
+    neo4j_username: str = "neo4j"
+    neo4j_password: SecretStr | None = None
+    neo4j_database: str = "neo4j"
+
+    embedding_model: str = Field(default=DEFAULT_EMBEDDING_MODEL, min_length=1)
+    embedding_base_url: str | None = None
+    embedding_api_key: SecretStr | None = None
+
+    timezone: str | None = None
+    worker: bool = True
+    secrets: Literal["mask", "refuse", "keep"] = "mask"
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name and ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone; use a name such as Europe/Lisbon or UTC") from None
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,  # noqa: ARG003
+        file_secret_settings: PydanticBaseSettingsSource,  # noqa: ARG003
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, config_file())
+
+
+def load_settings(**given: Any) -> Settings:
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        raise InvalidInput(f"Bad setting. {describe(error)}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{config_file()} is not valid TOML: {error}") from None
+
+
+def describe(error: ValidationError) -> str:
+    """A validation error in one line, without the values, which may be secret."""
+    problems = []
+    for problem in error.errors()[:3]:
+        place = ".".join(str(part) for part in problem["loc"][:3])
+        message = "unknown name" if problem["type"] == "extra_forbidden" else problem["msg"]
+        message = message.removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

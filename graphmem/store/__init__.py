@@ -1,0 +1,1 @@
+"""The Neo4j driver and all Cypher."""
