@@ -1,0 +1,1 @@
+"""Benchmarks. Each takes the path of public data, none of which is kept in the repository."""
