@@ -38,8 +38,10 @@ def _private_key() -> _Shape:
 _URL_PASSWORD = _Shape(
     "URL password",
     ("://",),
-    # Up to the last "@" before the host, since people leave that character unescaped.
-    r"""(?<=\w)://[^\s:/?#\[\]"<>]{0,256}+:(?P<secret>[^\s/?#"]{1,256})@(?=[\w\[])""",
+    r"""(?<=\w)://[^\s:/?#\[\]"'<>,]{0,256}+:"""
+    r"(?!\d{1,5}[?#,;')\]\\|])"  # a port, with an email address somewhere after it
+    # People leave "@" and "#" in a password unescaped, so it runs to the last "@" before the host.
+    r"""(?P<secret>[^\s/"][^\s/"@]{0,512}+(?:@[^\s/"@?#,;']{0,64}+){0,3})@(?=[\w\[])""",
 )
 _PLACEHOLDER = (
     r"(?i)[$%]\(?[a-z_]+\)?[%s]?|\$?\{.*\}|<.*>|\[.*\]|[*x.•…_-]+|redacted|changeme"
@@ -58,14 +60,17 @@ _SHAPES = (
     _token("OpenRouter key", "sk-or-", rf"sk-or-v1-{_ALNUM}{{64,}}+"),
     _token("OpenAI key", "sk-", rf"sk-(?:proj|svcacct|admin|None)-{_URL_SAFE}{{40,}}+|sk-{_ALNUM}{{32,}}+"),
     _token(
-        "GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", rf"gh[pousr]_{_ALNUM}{{36,}}+|github_pat_\w{{60,}}+"
+        "GitHub token",
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+        rf"gh[pousr]_{_ALNUM}{{36,}}+|github_pat_[A-Za-z0-9_]{{60,}}+",
     ),
     _token(
         "GitLab token",
         "glpat- gldt- glrt- glptt- gloas- glcbt-",
         rf"gl(?:pat|dt|rt|ptt|oas|cbt)-{_URL_SAFE}{{20,}}+(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}}|\.[0-9a-z]{{9}})?",
     ),
-    _token("AWS access key id", "akia asia", r"(?:AKIA|ASIA)[A-Z0-9]{16}"),
+    # Without a digit, ASIA and sixteen capitals may be words.
+    _token("AWS access key id", "akia asia", r"(?:AKIA|ASIA(?![A-Z]{16}))[A-Z0-9]{16}"),
     _Shape(
         "AWS secret key",
         ("secret",),

@@ -62,6 +62,7 @@ def _iso(text: str, zone: tzinfo | None) -> Period | None:
 
 
 def _in_words(text: str, now: datetime) -> Period | None:
+    # The "in" of "in 2 weeks" is part of the date, and that of "in March" is not.
     for candidate in (text, compiled(r"(?i)^(?:on|during|in) ").sub("", text)):
         reading = scene_of(candidate, now, asking=True)._replace(expected=True).read(0)
         if reading and reading.end == len(candidate):

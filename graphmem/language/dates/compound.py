@@ -2,7 +2,7 @@
 
 from graphmem.language.dates.grammar import NUMBER, Phrase, Reading, Rule, compiled
 from graphmem.language.dates.periods import DAY, FUTURE, PAST, Period, containing, lasting, shift
-from graphmem.language.dates.words import DAY_OF_MONTH, WEEKDAY, WEEKDAYS, number_of
+from graphmem.language.dates.words import COUNT, DAY_OF_MONTH, NUMBERS, UNITS, WEEKDAY, WEEKDAYS, bounds_of, number_of
 
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 _RANGE_JOINT = r"\s{1,3}(?:to|until|till|through|thru|[-–])\s{1,3}"
@@ -68,7 +68,7 @@ def _week_of(phrase: Phrase) -> Reading | None:
 
 
 def _beside(phrase: Phrase) -> Reading | None:
-    """ "The Friday before 7 July", "the week after next Monday"."""
+    """Reads "the Friday before 7 July" and "the week after next Monday"."""
     anchor = phrase.inner(phrase.end)
     if not anchor or not anchor.period:
         return None
@@ -78,6 +78,20 @@ def _beside(phrase: Phrase) -> Reading | None:
     return anchor._replace(start=phrase.start, period=part)
 
 
+def _counted_from(phrase: Phrase) -> Reading | None:
+    """Reads "a week from Friday" and "two years ago today"."""
+    anchor = phrase.inner(phrase.end, direction=PAST if phrase["ago"] else FUTURE)
+    if not anchor or not anchor.period or anchor.period.end - anchor.period.start != DAY:
+        return None
+    if phrase["ago"] and not phrase.scene.lower.startswith(("today", "yesterday"), phrase.end):
+        return None
+    if phrase.before == "for" or compiled(_RANGE_JOINT).match(phrase.scene.lower, anchor.end):
+        return None  # "away for a week from Friday" starts on Friday
+    count = bounds_of(phrase["count"])[0] * (PAST if phrase["ago"] else FUTURE)
+    day = shift(anchor.period.start, count, UNITS[phrase["unit"]])
+    return Reading(phrase.start, anchor.end, containing(day, "day"), anchor.relative)
+
+
 def _range(phrase: Phrase) -> Reading | None:
     first = phrase.inner(phrase.end)
     joint = compiled(_BETWEEN_JOINT if phrase["between"] else _RANGE_JOINT)
@@ -85,21 +99,23 @@ def _range(phrase: Phrase) -> Reading | None:
     last = phrase.inner(joined.end()) if joined else None
     if not (first and first.period and last and last.period):
         return None
-    if first.floating and last.floating and not phrase.direction and phrase["weekday"]:
+    if first.floating and last.floating and phrase["weekday"] and not phrase.tense:
         return Reading(phrase.start, last.end, None)  # "open from Monday to Friday" is every week
-    relative = (first.relative and not first.floating) or (last.relative and (first.relative or not last.floating))
     # An end that names no year or week takes it from the other end.
+    first_ends, last_starts = first.period.end, last.period.start
     if last.floating:
-        last = phrase.inner(last.start, now=first.period.end, direction=FUTURE)
+        relative, last = first.relative, phrase.inner(last.start, now=first_ends, direction=FUTURE)
     elif first.floating:
-        first = phrase.inner(first.start, now=last.period.start, direction=PAST)
+        relative, first = last.relative, phrase.inner(first.start, now=last_starts, direction=PAST)
+    else:
+        relative = first.relative or last.relative
     if not (first and first.period and last and last.period) or first.period.start >= last.period.end:
         return None
     return Reading(phrase.start, last.end, Period(first.period.start, last.period.end), relative)
 
 
 def _between_days(phrase: Phrase) -> Reading | None:
-    """ "Between 3 and 5 March"."""
+    """Reads "between 3 and 5 March"."""
     last = phrase.inner(phrase.end)
     if not last or not last.period or last.period.end - last.period.start != DAY:
         return None
@@ -137,6 +153,11 @@ RULES = (
     Rule(["the"], rf"the (?P<unit>day|weekend|week|{WEEKDAY}) (?P<side>before|after) (?=\w)", _beside),
     Rule(["from", "between"], rf"(?:from|(?P<between>between)) (?=(?P<weekday>{WEEKDAY}\b)?)(?=\w)", _range),
     Rule(["between"], rf"between (?:the )?(?P<day>{DAY_OF_MONTH}) and (?=\w)", _between_days),
+    Rule(
+        [NUMBER, *NUMBERS],
+        rf"(?P<count>{COUNT}) (?P<unit>day|week|month|year)s? (?:from|(?P<ago>ago)) (?=\w)",
+        _counted_from,
+    ),
     Rule(["since"], r"since (?=\w)", _until_now),
     Rule(["now"], r"now", _now),
 )

@@ -14,7 +14,8 @@ _RECENCY = (
     (
         0.5,
         ("last", "just"),
-        r"\blast (?:time|thing|message|conversation|chat|update)\b|\b(?:i|we|you) (?:last|just) [a-z]{3}",
+        r"\blast (?:time|thing|message|conversation|chat|update)\b|\b(?:i|we|you) last [a-z]"
+        r"|\b(?:did|have|were|was) (?:i|we|you) just\b|\b(?:i|we|you) just (?:said|told|mentioned|asked)\b",
     ),
     (
         0.3,
@@ -28,6 +29,7 @@ _RECENCY = (
 _AUXILIARY = r"(?:did|do|does|is|are|was|were|will|would|has|have|had|am|should|shall|can|could|must)"
 _CALENDAR_WORD = r"(?:date|day|weekday|week|month|year|time|season|decade)"
 _ASKS_WHEN = (
+    r"^when\b(?!.*(?:,|\b(?:what|which|who|where|why|how)\b))|"
     rf"\bwhen(?:'s|'d|'ll| exactly| {_AUXILIARY})\b|\bwhen\s?(?:\?|$)|\b(?:since|until|till) when\b"
     r"|\b(?:remember|recall|know|tell me|remind me) when\b"
     rf"|\b(?:what|which) {_CALENDAR_WORD}s?\b(?![- ](?:zone|format|complexity|care|trip))"
@@ -58,8 +60,6 @@ def recency_of(query: str) -> float:
 def asks_when(query: str) -> bool:
     """Whether the answer would be a time or a length of time. "What do I eat when I travel?" is not such."""
     lower = " ".join(folded(query).split())
-    if compiled(r"when\b[^,]*$").match(lower):
-        return True
     return compiled(_ASKS_WHEN).search(lower) is not None
 
 

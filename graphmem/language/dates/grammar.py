@@ -18,6 +18,10 @@ NUMBER = "0"  # stands for every number among the words that start a rule
 WORD = rf"[a-zß-žа-яё]+|[0-9]+|{any_of(UNSPACED_DAY_WORDS)}"
 # A phrase must not run on into a longer word, number, path or call.
 _PHRASE_END = r"(?:(?<=[^\x00-\u3000])|(?![\w@/%=]|\(\)|[.,:]\d))"
+_OWNER = (
+    r"(?:\b(?:the|my|your|his|its|our|their|whose|every|very)|(?:^|[.!?] |\b(?:in|on|during|is|was|spent) )her"
+    r"|\b(?!(?:it|that|he|she|what|who|there)')\w+'s) $"
+)
 _DEEPEST = 3  # "since" > "the end of" > "March"
 
 compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
@@ -114,6 +118,11 @@ class Phrase:
         return self._next_word().lower()
 
     @property
+    def is_owned(self) -> bool:
+        """As in "my last week" and "on her last night", but not "I saw her last night" or "it's next week"."""
+        return compiled(_OWNER).search(self.lead) is not None
+
+    @property
     def starts_a_name(self) -> bool:
         """As in "April Jones" and "Sunday Times"."""
         word = self._next_word()
@@ -129,7 +138,13 @@ class Phrase:
         return match[1] if match else ""
 
     @property
+    def tense(self) -> int:
+        """What the verbs say, if anything."""
+        return tense_of_statement(self.scene.lower, self.start, self.end)
+
+    @property
     def direction(self) -> int:
+        """Which way to look for a date that recurs."""
         scene = self.scene
         if scene.direction:
             return scene.direction
@@ -138,8 +153,8 @@ class Phrase:
         if scene.asking:
             return tense_of_question(scene.lower, self.start, self.end)
         if self.before in ("for", "to"):  # "booked for Friday", "moved to Friday": the verb is not what is dated
-            return FUTURE if tense_of_statement(scene.lower, self.start, self.end) == FUTURE else UNKNOWN
-        return tense_of_statement(scene.lower, self.start, self.end)
+            return FUTURE if self.tense == FUTURE else UNKNOWN
+        return self.tense
 
     def inner(self, position: int, *, now: datetime | None = None, direction: int = UNKNOWN) -> Reading | None:
         """The date that this phrase says must start there."""

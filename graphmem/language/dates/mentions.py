@@ -8,17 +8,16 @@ from functools import cache
 from graphmem.language.dates import compound, named, relative
 from graphmem.language.dates.grammar import NUMBER, WORD, Reading, Rule, Scene, compiled, folded
 from graphmem.language.dates.periods import Period, aware, describe
-from graphmem.language.dates.words import DAY_WORDS, MONTHS, SEASONS, UNITS, UNSPACED_DAY_WORDS, WEEKDAYS
+from graphmem.language.dates.words import DAY_WORDS, MONTHS, SEASONS, UNITS, UNSPACED_DAY_WORDS, WEEKDAYS, word_set
 
 # Every date holds a number or one of these.
-_ANCHORS = frozenset(
-    [*DAY_WORDS, *UNSPACED_DAY_WORDS, *MONTHS, *WEEKDAYS, *SEASONS, *UNITS]
-    + "night morning afternoon evening aujourd hier mañana".split()
+_ANCHORS = word_set("night morning afternoon evening aujourd hier mañana").union(
+    DAY_WORDS, UNSPACED_DAY_WORDS, MONTHS, WEEKDAYS, SEASONS, UNITS
 )
 _LONGEST_OPENING = 48  # characters from the start of a date to its first anchor
 # A word that touches one of these is part of a path, an identifier or an amount.
 _BINDS_A_WORD = frozenset("_/\\@#$€£=")
-_BINDS_A_NUMBER = _BINDS_A_WORD | frozenset("-+.,:")
+_BINDS_A_NUMBER = _BINDS_A_WORD | frozenset("-+.")
 
 
 @dataclass(frozen=True)
@@ -103,8 +102,10 @@ def _starts(scene: Scene) -> Iterator[int]:
 
 
 def _is_bound(text: str, position: int) -> bool:
-    previous, first = text[position - 1 : position] if position else "", text[position]
+    previous, first = text[position - 1 : position], text[position]
     if first in "0123456789":
+        if previous in (",", ":"):  # "1,000" and "10:30", but not "date:2024-03-05"
+            return text[position - 2 : position - 1].isdigit()
         return previous in _BINDS_A_NUMBER or (previous.isascii() and previous.isalpha())
     return previous in _BINDS_A_WORD or (previous.isdigit() and first.isascii())
 

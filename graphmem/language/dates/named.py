@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from graphmem.language.dates.grammar import NUMBER, Phrase, Reading, Rule
-from graphmem.language.dates.periods import FUTURE, PAST, Period, adjacent, containing, lasting, occurrences, shift
+from graphmem.language.dates.periods import FUTURE, Period, adjacent, containing, lasting, occurrences, shift
 from graphmem.language.dates.words import (
     DAY_OF_MONTH,
     DETERMINERS,
@@ -17,6 +17,7 @@ from graphmem.language.dates.words import (
     WEEKDAY,
     WEEKDAYS,
     YEAR,
+    any_of,
     number_of,
     word_set,
 )
@@ -26,7 +27,10 @@ STEP = r"(?:this past|this coming|last|this|next)"
 
 _TIME_PREPOSITIONS = word_set("in since during until till throughout")
 _PREPOSITIONS = _TIME_PREPOSITIONS | word_set("on by from to for before after around through of between circa")
+_BOUNDS = word_set("before after by from for of around through")
 _VERBS = word_set("may march mar fall spring")
+_PEOPLE = word_set("jan april may june august summer autumn")
+_PLACES = word_set("street st road avenue lane park hall square county lake")
 _PLAIN_MONTHS = word_set("january february july september october november december")
 _LABELS = word_set("version v build release room no number id ticket order model part ref firmware port")
 
@@ -93,14 +97,17 @@ def _is_counting(phrase: Phrase) -> bool:
 
 
 def _month(phrase: Phrase) -> Reading | None:
-    if not _names_a_time(phrase, plain=phrase["name"] in _PLAIN_MONTHS):
+    name = phrase["name"]
+    plain = name in _PLAIN_MONTHS or (name not in _PEOPLE and phrase.before in _BOUNDS and phrase.stands_free)
+    if not _names_a_time(phrase, plain=plain):
         return None
-    return _yearly(phrase, lambda year: lasting(_date(phrase, year, MONTHS[phrase["name"]]), 1, "month"))
+    return _yearly(phrase, lambda year: lasting(_date(phrase, year, MONTHS[name]), 1, "month"))
 
 
 def _season(phrase: Phrase) -> Reading | None:
     # With no year, "in summer" and "in the winter" are mostly about habits.
-    if not (phrase["year"] or phrase["year_step"] or phrase["step"] or phrase.expected or phrase.scene.asking):
+    pinned = phrase["year"] or phrase["year_step"] or phrase["step"] or phrase.expected
+    if not (pinned or (phrase.scene.asking and phrase.tense)):
         return None
     if not _names_a_time(phrase, plain=False):
         return None
@@ -119,11 +126,15 @@ def _names_a_time(phrase: Phrase, *, plain: bool) -> bool:
     if phrase["year"] or phrase["year_step"]:
         return phrase.after not in MEASURES
     if phrase["name"] in _VERBS and phrase.written("name").islower() and not phrase.stands_free:
-        return phrase["step"] in ("last", "next") and phrase.before not in DETERMINERS and phrase["name"] != "may"
+        return phrase["step"] in ("last", "next") and not phrase.is_owned and phrase["name"] != "may"
     if phrase["step"]:
-        return phrase.before not in DETERMINERS
-    if phrase.starts_a_name or phrase.scene.lower.startswith("'s", phrase.end):
+        return not phrase.is_owned and (phrase["step"], phrase.written("name")) != ("this", "may")
+    if phrase.starts_a_name and (phrase.before != "in" or phrase.after in _PLACES):
         return False
+    if phrase.scene.lower.startswith("'s", phrase.end):
+        return False
+    if phrase["name"] in _PEOPLE and phrase.before in ("since", "until", "till", "before", "after"):
+        return phrase.stands_free  # not "since April told me"
     if phrase.expected or phrase.before in _TIME_PREPOSITIONS:
         return True
     return plain and phrase.before not in DETERMINERS
@@ -164,19 +175,20 @@ def _decade(phrase: Phrase) -> Reading | None:
 
 
 def _day_alone(phrase: Phrase) -> Reading | None:
-    """ "On the 15th", but not "on the 15th floor"."""
+    """Reads "on the 15th", but not "on the 15th floor"."""
     if not (phrase.expected or phrase.before in ("on", "by", "until", "since")) or not phrase.stands_free:
         return None
     month, day = containing(phrase.now, "month").start, number_of(phrase["day"])
     days = occurrences(lambda step: lasting(shift(month, step, "month").replace(day=day), 1, "day"), 0, reach=2)
-    return phrase.floating(days, phrase.direction or (PAST if phrase.scene.asking else FUTURE))
+    return phrase.floating(days, phrase.direction or FUTURE)
 
 
-_MEASURED = rf"(?! (?:{'|'.join(sorted(MEASURES))})\b)"
-_ITS_YEAR = rf"(?:(?:, ?| of | |-)(?P<year>{YEAR}|'\d\d){_MEASURED}|,? (?:of )?(?P<year_step>last|this|next) year)?"
+_NO_MEASURE = rf"(?! {any_of(MEASURES)}\b)"
+_ITS_YEAR = rf"(?:(?:, ?| of | |-)(?P<year>{YEAR}|'\d\d){_NO_MEASURE}|,? (?:of )?(?P<year_step>last|this|next) year)?"
 _ON_WEEKDAY = rf"(?:(?P<weekday>{WEEKDAY})\.?,? )?"
 _MONTH = rf"(?P<month>{MONTH})(?:(?<!\w{{5}})(?<!may)(?<!june|july)\.(?= \d))?"
-_DAYS = rf"(?P<day>{DAY_OF_MONTH})(?:(?: ?[-–] ?| to | through )(?P<to>{DAY_OF_MONTH}))?"
+_DAYS = rf"(?P<day>{DAY_OF_MONTH})(?:(?: ?[-–] ?| to | through )(?P<to>{DAY_OF_MONTH}){_NO_MEASURE})?"
+_NO_NEXT_MONTH = rf"(?(to)(?! (?:of )?{MONTH}\b))"  # "Jan 30 to 2 Feb"
 _CLOCK = r"(?:t\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z|[-+]\d\d:?\d\d)?)?"
 _DAY_STARTS = (NUMBER, "the", "twenty", "thirty", *ORDINALS, *WEEKDAYS)
 _STEP_STARTS = ("last", "this", "next")
@@ -196,7 +208,7 @@ RULES = (
     Rule([NUMBER], rf"(?P<year>{YEAR})-(?P<month>0[1-9]|1[0-2])(?!-)", _numeric_month),
     Rule([NUMBER], rf"(?P<month>0?[1-9]|1[0-2])/(?P<year>{YEAR})", _numeric_month),
     Rule(_DAY_STARTS, rf"{_ON_WEEKDAY}(?:the )?{_DAYS}(?: of |\.? |-|){_MONTH}{_ITS_YEAR}", _days_of_month),
-    Rule([*MONTHS, *WEEKDAYS], rf"{_ON_WEEKDAY}{_MONTH} ?(?:the )?{_DAYS}{_ITS_YEAR}", _days_of_month),
+    Rule([*MONTHS, *WEEKDAYS], rf"{_ON_WEEKDAY}{_MONTH} ?(?:the )?{_DAYS}{_NO_NEXT_MONTH}{_ITS_YEAR}", _days_of_month),
     Rule([*MONTHS, *_STEP_STARTS], rf"(?:(?P<step>{STEP}) )?(?P<name>{MONTH})(?:\.(?= {YEAR}))?{_ITS_YEAR}", _month),
     Rule([*SEASONS, *_STEP_STARTS, "the"], rf"(?:(?P<step>{STEP}) |the )?(?P<name>{SEASON}){_ITS_YEAR}", _season),
     Rule([NUMBER], rf"(?P<year>{YEAR})[-\s]?q(?P<name>[1-4])", _quarter),

@@ -35,6 +35,7 @@ _NAMED_DAYS = word_set("black good cyber easter palm ash super fat maundy casual
 _CLOCK_FOLLOWS = r",? (?:at )?\d\d?(?::\d\d|\s?[ap]m)"
 # Before "in three years", these make it a length of time.
 _LENGTH_CUES = r"\b(?:can|could|times?|once|twice|first|best|worst|most|not|never|\d+|how to)\b[^.!?,]*$"
+_LARGE_NUMBERS = ("hundred", "thousand", "million", "hundred and")
 _AWAITED = word_set("is are it's due back starts start begins leaves leaving arrives expires ends me you there")
 
 
@@ -55,7 +56,7 @@ def _fixed_day(first_words: str, pattern: str, offset: int) -> Rule:
 
 
 def _last_night(phrase: Phrase) -> Reading | None:
-    return None if phrase.before in DETERMINERS or phrase.after == "of" else _day(phrase, -1)
+    return None if phrase.is_owned or phrase.after == "of" else _day(phrase, -1)
 
 
 def _weekday(phrase: Phrase) -> Reading | None:
@@ -68,7 +69,7 @@ def _weekday(phrase: Phrase) -> Reading | None:
     days = [lasting(coming + DAY * offset, 1, "day") for offset in (-7, 0, 7)]
     if phrase["step"] and step_of(phrase):
         return phrase.relative(adjacent(days, phrase.now, step_of(phrase)))
-    direction = phrase.direction
+    direction = phrase.tense if phrase["step"] else phrase.direction
     if direction and not (phrase["step"] or phrase.scene.asking or phrase.scene.direction):
         days = [day for day in days if day.start != midnight(phrase.now)]  # they would have said "today"
     return phrase.floating(days, direction or FUTURE)
@@ -77,7 +78,8 @@ def _weekday(phrase: Phrase) -> Reading | None:
 def _names_a_day(phrase: Phrase) -> bool:
     if phrase.expected or phrase["week"] or phrase["week_first"]:
         return True
-    if phrase.before in DETERMINERS or phrase.before in _NAMED_DAYS or phrase.after == "of":
+    qualified = phrase.is_owned if phrase["step"] else phrase.before in DETERMINERS or phrase.before in _NAMED_DAYS
+    if qualified or phrase.after == "of":
         return False
     introduced = bool(phrase["step"]) or phrase.before in ("on", "by", "until", "till", "since")
     if phrase["name"].endswith("day"):
@@ -89,17 +91,13 @@ def _names_a_day(phrase: Phrase) -> bool:
 
 
 def _calendar_unit(phrase: Phrase) -> Reading | None:
-    """ "Last week" is the one before this, by the calendar."""
+    """Reads "last week" as the one before this, by the calendar."""
     step, unit = step_of(phrase), UNITS[phrase["unit"]]
-    if step and (phrase.before in DETERMINERS or phrase.before.endswith("'s") or phrase.after == "of"):
+    if step and (phrase.is_owned or phrase.after == "of"):
         return None
-    if unit == "weekend" and not step and phrase.now.weekday() < 5 and phrase.direction == PAST:
-        step = 0 if phrase.scene.asking and not _asks_what_was(phrase) else -1
+    if unit == "weekend" and not step and phrase.now.weekday() < 5 and phrase.tense == PAST:
+        step = -1  # on a Tuesday, "we hiked this weekend"
     return phrase.relative(containing(shift(phrase.now, step, unit), unit))
-
-
-def _asks_what_was(phrase: Phrase) -> bool:
-    return not {"did", "was", "were"}.isdisjoint(phrase.lead.split())
 
 
 def _the_weekend(phrase: Phrase) -> Reading | None:
@@ -114,9 +112,9 @@ def _unit_beyond(phrase: Phrase) -> Reading | None:
 
 
 def _stretch(phrase: Phrase) -> Reading | None:
-    """ "The past 3 months" runs through today, and "the next 3 months" from it."""
+    """A stretch such as "the past 3 months" runs through today, and "the next 3 months" from it."""
     step, unit = STEPS[phrase["step"]], UNITS[phrase["unit"]]
-    if phrase.after == "of" or phrase.before in DETERMINERS:
+    if phrase.after == "of" or phrase.is_owned:
         return phrase.no_date()
     if not (phrase["count"] or phrase.expected):
         if not phrase["the"] or (phrase["step"] in ("last", "next") and phrase.before not in _WITHIN):
@@ -135,7 +133,7 @@ def _counted(phrase: Phrase, sign: int) -> Reading:
     counts = bounds_of(phrase["count"])
     if phrase["or"]:
         counts = (counts[0], bounds_of(phrase["or"])[1])
-    if phrase["half"] or phrase["and_half"]:
+    if "half" in phrase.match[0] or ".5" in phrase.match[0]:
         if unit not in _HALVES:
             return phrase.no_date()
         unit, parts = _HALVES[unit]
@@ -146,15 +144,17 @@ def _counted(phrase: Phrase, sign: int) -> Reading:
 
 
 def _ago(phrase: Phrase) -> Reading | None:
-    if phrase.before in ("hundred", "thousand", "million", "and") and phrase.lead.rstrip().endswith(_LARGE):
+    if phrase.lead.rstrip().endswith(_LARGE_NUMBERS):
         return phrase.no_date()
-    if phrase["way"] == "back" and (not phrase.stands_free or phrase.after in ("to", "in") or phrase.direction > 0):
+    if phrase["way"] == "back" and (
+        not phrase.stands_free or phrase.after in ("to", "in") or phrase.direction == FUTURE
+    ):
         return None
     return _counted(phrase, PAST if phrase["way"] in ("ago", "back") else FUTURE)
 
 
 def _in_a_while(phrase: Phrase) -> Reading | None:
-    """ "Leaving in two weeks" is a date, but "built it in two weeks" is how long it took."""
+    """A date in "leaving in two weeks", but in "built it in two weeks" only how long it took."""
     if phrase.expected or phrase["time"]:
         return _counted(phrase, FUTURE)
     direction = phrase.direction
@@ -168,11 +168,10 @@ def _in_a_while(phrase: Phrase) -> Reading | None:
     return _counted(phrase, FUTURE)
 
 
-_LARGE = ("hundred", "thousand", "million", "hundred and")
 _HALVES = {"hour": ("minute", 60), "day": ("hour", 24), "week": ("day", 7), "month": ("day", 30), "year": ("month", 12)}
 _AMOUNT = (
     rf"(?P<half>half )?(?P<count>{COUNT})(?:(?: or | to |-)(?P<or>{COUNT}))?"
-    rf"(?P<and_half> and a half|\.5|(?= \w{{3,6}} and a half))?(?: |(?<=\d))(?P<unit>{UNIT})(?: and a half)?"
+    rf"(?: and a half|\.5)?(?: |(?<=\d))(?P<unit>{UNIT})(?: and a half)?"
 )
 _CALENDAR_UNIT = r"(?P<unit>weekend|week|wk|month|quarter|year|yr)"
 _TIME_OF_DAY = r"(?: (?:morning|afternoon|evening|night))?"
@@ -207,6 +206,6 @@ RULES = (
         rf"(?P<the>the |this |these )?(?P<step>last|past|next|coming) (?:(?P<count>{COUNT}) )?(?P<unit>{UNIT})",
         _stretch,
     ),
-    Rule([NUMBER, "half", *NUMBERS, *VAGUE_COUNTS], rf"{_AMOUNT} (?P<way>ago|back|from now|from today)", _ago),
+    Rule([NUMBER, "half", *NUMBERS, *VAGUE_COUNTS], rf"{_AMOUNT} (?P<way>ago|back|from now)", _ago),
     Rule(["in"], rf"in (?:about |around |another )?{_AMOUNT}(?P<time>'?s?'? time| from now)?", _in_a_while),
 )

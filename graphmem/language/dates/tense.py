@@ -8,7 +8,7 @@ from graphmem.language.dates.words import word_set
 
 # Characters read on each side. The bound keeps a text with no full stops linear.
 _REACH = 100
-_WORD_OR_STOP = re.compile(r"[a-z]+(?:'[a-z]+)?|[.!?;](?!\w)|\n")
+_WORD_OR_STOP = r"[a-z]+(?:'[a-z]+)?|[.!?;](?!\w)|\n"
 _STOPS = frozenset(".!?;\n")
 
 _PAST = word_set(
@@ -20,6 +20,8 @@ _PAST = word_set(
 _FUTURE = word_set("will won't shall gonna upcoming")
 _INTENT = word_set("due scheduled planned plan plans planning let's lets remind deadline expires starts wait hope")
 _INTENT_BEFORE_TO = word_set("need needs have has want wants got hoping like about supposed forget remember")
+_LOOKING_AHEAD = {("see", "you"), ("is", "on"), ("is", "in")}
+_NOT_PLANS = word_set("feeling thinking recovering missing amazing interesting")
 _PRESENT_BE = word_set("am is are be i'm im we're you're they're he's she's it's get getting")
 _NOT_PAST = word_set("need speed feed seed indeed hundred exceed proceed succeed shed excited tired interested")
 
@@ -42,8 +44,8 @@ def tense_of_question(text: str, start: int, end: int) -> int:
 
 
 def _sentence_around(text: str, start: int, end: int) -> tuple[list[str], list[str]]:
-    before = _WORD_OR_STOP.findall(text, max(0, start - _REACH), start)
-    after = _WORD_OR_STOP.findall(text, end, end + _REACH)
+    before = re.findall(_WORD_OR_STOP, text[max(0, start - _REACH) : start])
+    after = re.findall(_WORD_OR_STOP, text[end : end + _REACH])
     return _up_to_stop(before[::-1])[::-1], _up_to_stop(after)
 
 
@@ -57,7 +59,7 @@ def _cues(words: list[str]) -> Iterator[int]:
         present = previous in _PRESENT_BE or earlier in _PRESENT_BE
         if _is_future(word) or word in _INTENT or (word in _INTENT_BEFORE_TO and following == "to"):
             yield PAST if previous in ("was", "were") else FUTURE
-        elif (present and _is_participle(word)) or (word, following) == ("see", "you"):
+        elif (present and _is_participle(word)) or (word, following) in _LOOKING_AHEAD:
             yield FUTURE
         elif word in _PAST or (_is_regular_past(word) and not present):
             yield PAST
@@ -68,6 +70,8 @@ def _is_future(word: str) -> bool:
 
 
 def _is_participle(word: str) -> bool:
+    if word in _NOT_PLANS:
+        return False
     return len(word) > 4 and word.endswith("ing") and not word.endswith(("thing", "morning", "evening", "during"))
 
 

@@ -59,12 +59,12 @@ DAY_WORDS = _numbered(
 # These scripts put no space around a word.
 UNSPACED_DAY_WORDS = _numbered("昨天/昨日/어제 今天/今日/오늘 明天/明日/내일", -1)
 
-# "The last week" and "my last year" count from something other than now; "every Friday" is no one day.
+# "That Friday" counts from something other than now, and "every Friday" is no one day.
 DETERMINERS = word_set("a an the my your his her its our their that one every each any some other whose very same")
 # What may follow a date, where a noun would show that the number counts something or the month is a verb.
 FUNCTION_WORDS = word_set(
     "i we you he she it they my our your his her their the a an and or but so when while with at in on for to "
-    "from after before because as if that then there too though until about by last next this"
+    "from after before because as if that then there too though until about by near last next this"
 )
 MEASURES = frozenset(UNITS) | word_set(
     "am pm bytes bits kb mb gb tb px pixels tokens words characters chars lines rows pages steps items units pieces "
