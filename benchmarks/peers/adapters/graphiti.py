@@ -1,0 +1,102 @@
+"""Graphiti without its LLM: a turn is stored as the fact on an edge, which is what its search returns."""
+
+from asyncio import Runner
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, NoReturn
+
+from graphiti_core import Graphiti
+from graphiti_core.cross_encoder import CrossEncoderClient
+from graphiti_core.edges import EntityEdge
+from graphiti_core.embedder import EmbedderClient
+from graphiti_core.llm_client import LLMClient
+from graphiti_core.nodes import EntityNode
+from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
+
+from benchmarks.datasets import Item
+from benchmarks.peers.embedder import Embedder
+from benchmarks.peers.system import TOP_K, Setup, System, spoken
+
+
+class AsyncEmbedder(EmbedderClient):
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+
+    async def create(self, input_data: Any) -> list[float]:
+        return self._embedder.embed([input_data] if isinstance(input_data, str) else input_data)[0]
+
+
+class NoLLM(LLMClient):
+    async def _generate_response(self, *_: Any, **__: Any) -> NoReturn:
+        raise RuntimeError("This benchmark has no LLM.")
+
+
+class NoReranker(CrossEncoderClient):
+    async def rank(self, *_: Any, **__: Any) -> NoReturn:
+        raise RuntimeError("This benchmark has no reranker.")
+
+
+class GraphitiSystem(System):
+    """An edge leads from the speaker to the session."""
+
+    def __init__(self, graphiti: Graphiti, embedder: Embedder, runner: Runner) -> None:
+        self._graphiti = graphiti
+        self._embedder = embedder
+        self._run = runner.get_loop().run_until_complete
+        self._nodes: dict[tuple[str, str], EntityNode] = {}
+
+    def load(self, scope: str, items: list[Item]) -> list[str]:
+        nodes = self._new_nodes(scope, items)
+        vectors = self._embedder.embed([spoken(item) for item in items])
+        edges = [self._edge(scope, item, vector) for item, vector in zip(items, vectors, strict=True)]
+        self._run(add_nodes_and_edges_bulk(self._graphiti.driver, [], [], nodes, edges, self._graphiti.embedder))
+        return [edge.uuid for edge in edges]
+
+    def add(self, scope: str, item: Item) -> str:
+        if (scope, item.speaker) not in self._nodes or (scope, item.thread) not in self._nodes:
+            return self.load(scope, [item])[0]
+        # Saving one edge takes one statement, where the bulk call takes four.
+        edge = self._edge(scope, item, self._embedder.embed([spoken(item)])[0])
+        self._run(edge.save(self._graphiti.driver))
+        return edge.uuid
+
+    def search(self, scope: str, query: str) -> list[str]:
+        return [edge.uuid for edge in self._run(self._graphiti.search(query, group_ids=[scope], num_results=TOP_K))]
+
+    def embed(self, texts: list[str]) -> object:
+        return self._embedder.embed(texts)
+
+    def _new_nodes(self, scope: str, items: list[Item]) -> list[EntityNode]:
+        ends = {name for item in items for name in (item.speaker, item.thread)}
+        names = sorted(name for name in ends if (scope, name) not in self._nodes)
+        for name, vector in zip(names, self._embedder.embed(names), strict=True):
+            self._nodes[scope, name] = EntityNode(name=name, group_id=scope, name_embedding=vector)
+        return [self._nodes[scope, name] for name in names]
+
+    def _edge(self, scope: str, item: Item, vector: list[float]) -> EntityEdge:
+        return EntityEdge(
+            source_node_uuid=self._nodes[scope, item.speaker].uuid,
+            target_node_uuid=self._nodes[scope, item.thread].uuid,
+            name="SAID",
+            fact=spoken(item),
+            fact_embedding=vector,
+            group_id=scope,
+            created_at=datetime.now(UTC),
+            valid_at=item.at,
+            reference_time=item.at,
+        )
+
+
+@contextmanager
+def connect(setup: Setup) -> Iterator[System]:
+    database, embedder = setup.database, Embedder(setup.model)
+    clients = {"llm_client": NoLLM(None), "embedder": AsyncEmbedder(embedder), "cross_encoder": NoReranker()}
+    graphiti = Graphiti(database.uri, database.username, database.password, **clients)
+    with Runner() as runner:
+        try:
+            runner.run(graphiti.build_indices_and_constraints())
+            runner.run(graphiti.driver.execute_query("CALL db.awaitIndexes()"))
+            yield GraphitiSystem(graphiti, embedder, runner)
+        finally:
+            runner.run(graphiti.close())

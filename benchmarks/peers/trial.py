@@ -1,0 +1,51 @@
+"""One system's measurement, in a process of its own so that it can have its own environment."""
+
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.peers.measure import Result, measure
+from benchmarks.peers.system import Setup
+from benchmarks.peers.workload import Workload
+
+ROOT = Path(__file__).parents[2]
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "GRAPHITI_TELEMETRY_ENABLED": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MEM0_TELEMETRY": "false",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    adapter: str
+    setup: Setup
+    workload: Workload
+
+    @property
+    def result_file(self) -> Path:
+        return self.setup.scratch / "result.pickle"
+
+
+def run(python: Path, trial: Trial) -> Result:
+    # Some peers would read a .env file from any folder above, and mem0 would write to the user's home.
+    isolation = {"PYTHON_DOTENV_DISABLED": "1", "MEM0_DIR": str(trial.setup.scratch)}
+    command = [python, "-c", f"import {__name__} as trial; trial.main()"]
+    subprocess.run(command, input=pickle.dumps(trial), cwd=ROOT, env=os.environ | NO_TELEMETRY | isolation, check=True)
+    return pickle.loads(trial.result_file.read_bytes())
+
+
+def main() -> None:
+    # Some peers' queries draw a warning every time, and printing it would count against them.
+    logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
+    trial: Trial = pickle.load(sys.stdin.buffer)
+    with import_module(f"benchmarks.peers.adapters.{trial.adapter}").connect(trial.setup) as system:
+        result = measure(system, trial.workload)
+    trial.result_file.write_bytes(pickle.dumps(result))
