@@ -1,0 +1,37 @@
+"""The server's neo4j.conf, written anew for each start."""
+
+from graphmem.local.files import write_atomically
+from graphmem.local.home import Home, State
+from graphmem.local.ports import LOOPBACK
+from graphmem.local.sizing import Sizes
+
+SILENT = {
+    "dbms.usage_report.enabled": "false",
+    "server.fleet_discovery.enabled": "false",
+    "dbms.fleet_manager.enabled": "false",
+    "client.allow_telemetry": "false",
+}
+CLOSED = {
+    "server.default_listen_address": LOOPBACK,
+    "server.default_advertised_address": LOOPBACK,
+    "dbms.security.auth_enabled": "true",
+    "dbms.security.allow_csv_import_from_file_urls": "false",
+    "server.http_enabled_modules": "BROWSER",
+}
+TUNED = {
+    "db.query.default_language": "CYPHER_25",
+    "db.tx_log.preallocate": "false",
+    "db.tx_log.rotation.size": "16m",
+    "db.tx_log.rotation.retention_policy": "2 files",
+    "db.lock.acquisition.timeout": "30s",
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
+}
+
+
+def write_config(home: Home, state: State, sizes: Sizes) -> None:
+    settings = SILENT | CLOSED | TUNED | {"server.memory.pagecache.size": f"{sizes.page_cache}m"}
+    for connector, port in (("bolt", state.bolt_port), ("http", state.http_port)):
+        settings[f"server.{connector}.listen_address"] = f"{LOOPBACK}:{port}"
+        settings[f"server.{connector}.advertised_address"] = f"{LOOPBACK}:{port}"
+    lines = ["# graphmem rewrites this file at every start.", *(f"{name}={value}" for name, value in settings.items())]
+    write_atomically(home.conf / "neo4j.conf", "\n".join([*lines, ""]).encode())

@@ -1,0 +1,115 @@
+"""Fetch jars from a Maven repository, in parallel, keeping only those whose checksum is right."""
+
+import hashlib
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from pathlib import Path
+
+import requests
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
+
+from graphmem.errors import InvalidInput, Unavailable
+from graphmem.local.jars import Jar, neo4j_version
+
+THREADS = 8
+PAUSES_BETWEEN_TRIES = (0.3, 1.5)
+CONNECT_AND_READ_TIMEOUTS = (10, 60)
+
+
+def download(jars: Sequence[Jar], folder: Path, mirror: str | None) -> None:
+    """The caller holds the folder's lock."""
+    repository = _repository(mirror)
+    with _progress(sum(jar.size for jar in jars)) as advance, requests.Session() as session:
+        fetcher = _Fetcher(session, repository, folder, advance)
+        pool = ThreadPoolExecutor(THREADS, thread_name_prefix="graphmem-download")
+        try:
+            largest_first = sorted(jars, key=lambda jar: -jar.size)
+            for fetched in as_completed([pool.submit(fetcher.fetch, jar) for jar in largest_first]):
+                fetched.result()
+        finally:
+            fetcher.cancelled.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _repository(mirror: str | None) -> str:
+    if mirror is None:
+        from jgo.constants import MAVEN_CENTRAL_URL
+
+        return str(MAVEN_CENTRAL_URL).rstrip("/")
+    if not re.match(r"https?://[^/\s]", mirror, re.IGNORECASE):
+        raise InvalidInput("maven_mirror must be the http:// or https:// address of a Maven repository.")
+    return mirror.rstrip("/")
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    console = Console(stderr=True)
+    title = f"Downloading Neo4j {neo4j_version()}"
+    if not console.is_terminal:
+        print(f"{title} ({total / 1e6:.0f} MB, once)...", file=sys.stderr, flush=True)
+    columns = (title, BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn())
+    # Stdout may carry JSON or a protocol, so it is left alone.
+    with Progress(*columns, console=console, redirect_stdout=False, redirect_stderr=False) as progress:
+        task = progress.add_task(title, total=total)
+        yield lambda size: progress.advance(task, size)
+
+
+class _WrongContent(Exception):
+    pass
+
+
+class _Fetcher:
+    def __init__(
+        self, session: requests.Session, repository: str, folder: Path, advance: Callable[[int], None]
+    ) -> None:
+        self._session = session
+        self._repository = repository
+        self._folder = folder
+        self._advance = advance
+        self.cancelled = threading.Event()
+
+    def fetch(self, jar: Jar) -> None:
+        for pause in (*PAUSES_BETWEEN_TRIES, None):
+            try:
+                return self._fetch_once(jar)
+            except (requests.RequestException, _WrongContent) as error:
+                if pause is None or self.cancelled.wait(pause):
+                    raise Unavailable(self._explain(jar, error)) from None
+
+    def _fetch_once(self, jar: Jar) -> None:
+        draft = self._folder / f"{jar.name}.part"
+        digest, received = hashlib.sha256(), 0
+        try:
+            with draft.open("wb") as file:
+                for chunk in self._chunks(jar):
+                    file.write(chunk)
+                    digest.update(chunk)
+                    received += len(chunk)
+                    self._advance(len(chunk))
+                    if received > jar.size or self.cancelled.is_set():
+                        break
+            if digest.hexdigest() != jar.sha256:
+                raise _WrongContent("its SHA-256 checksum is not the pinned one")
+            draft.replace(self._folder / jar.name)
+        except BaseException:
+            self._advance(-received)
+            draft.unlink(missing_ok=True)
+            raise
+
+    def _chunks(self, jar: Jar) -> Iterator[bytes]:
+        url = f"{self._repository}/{jar.repository_path}"
+        with self._session.get(url, stream=True, timeout=CONNECT_AND_READ_TIMEOUTS) as response:
+            response.raise_for_status()
+            yield from response.iter_content(1 << 16)
+
+    def _explain(self, jar: Jar, error: Exception) -> str:
+        message = (
+            f"Could not download {jar.name} from {self._repository}: {error}. Check the network and try again; "
+            "what has arrived is kept. Or set maven_mirror to another Maven repository, or neo4j_uri to your own server."
+        )
+        return re.sub(r"://[^/\s]*@", "://", message)  # A mirror's address may hold a password.
