@@ -7,6 +7,8 @@ from typing import Literal
 # Everyone runs the model on the runtime that graphmem has.
 RUNTIME = f"onnxruntime=={version('onnxruntime')}"
 EMBEDDER = (RUNTIME, "numpy", "tokenizers>=1.0,<2")
+# The peers on Neo4j don't ask for the driver's compiled decoder. graphmem has it, so they get it too.
+DRIVER = f"neo4j-rust-ext=={version('neo4j-rust-ext')}"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ CONTENDERS = {
         "agent_memory",
         "vectors only; one conversation in the database",
         "neo4j",
-        pip=("neo4j-agent-memory=={version}", *EMBEDDER),
+        pip=("neo4j-agent-memory=={version}", DRIVER, *EMBEDDER),
     ),
     "graphiti": Contender(
         "Graphiti",
@@ -37,7 +39,7 @@ CONTENDERS = {
         "graphiti",
         "turns as edges; BM25 and vectors",
         "neo4j",
-        pip=("graphiti-core=={version}", "httpx", *EMBEDDER),
+        pip=("graphiti-core=={version}", "httpx", DRIVER, *EMBEDDER),
     ),
     "hindsight": Contender(
         "Hindsight",
