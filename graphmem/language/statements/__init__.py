@@ -1,0 +1,16 @@
+"""Tell from wording alone when a later statement repeats, changes, negates, refines or defines an earlier one.
+
+`read` cuts a text into sentences (`words`) and clauses (`clauses`), and makes each clause a claim with a subject, an
+attribute, a value and a polarity (`claims`). `compare` asks whether a later claim surely ends an earlier one
+(`conflicts`), and otherwise falls back on weaker verdicts. Knowledge of English is kept apart, in `grammar`, `verbs`,
+`lexicon` and `frames`.
+
+Hiding a true fact is far worse than showing an old one. So an attribute has many values unless it is known to have
+one, and words that are not understood stay in a claim, where they keep it from matching.
+"""
+
+from graphmem.language.statements.grammar import SPEAKER
+from graphmem.language.statements.statement import Statement, read
+from graphmem.language.statements.verdicts import Verdict, compare, same_subject
+
+__all__ = ["SPEAKER", "Statement", "Verdict", "compare", "read", "same_subject"]

@@ -1,0 +1,121 @@
+"""When one claim surely ends another. Every doubt is settled in favour of keeping both."""
+
+from graphmem.language.statements import grammar, lexicon
+from graphmem.language.statements.claims import Claim, is_rate
+from graphmem.language.statements.clauses import Tense
+from graphmem.language.statements.frames import HELD, HOME, PLACE, TITLE, Arity
+from graphmem.language.statements.grammar import POSSESSIVE, SPEAKER, SPEAKERS
+from graphmem.language.statements.values import FIGURES, Kind, exclude_each_other, may_lie_within
+from graphmem.language.statements.words import Words
+
+_LASTING = (Tense.PRESENT, Tense.ONGOING)
+_ADDS_A_FACT = frozenset({"with", "and", ",", "(", ";", "because", "but", "who", "which", "where", "that", "named"})
+_NARROWS = grammar.FREQUENCIES | {"at", "in", "on", "every", "each", "with", "and", "as"}
+_OWNERS = frozenset({SPEAKER, SPEAKERS, POSSESSIVE, "his", "her", "their", "its"})
+_CONTRACTS = frozenset({"subscription", "membership", "job"})
+
+
+def about_the_same(old: Claim, new: Claim) -> bool:
+    """Whether the subjects are the same, taking "the rent" for "my rent"."""
+    if old.subject.words == new.subject.words:
+        return True
+    return old.subject.topic == new.subject.topic and old.subject.is_owned_by_speaker != new.subject.is_owned_by_speaker
+
+
+def ends(old: Claim, new: Claim) -> bool:
+    """Whether `old` can't be true any more, given `new` about the same subject."""
+    if not (old.firm and new.firm):
+        return False
+    # "My sister" may be another sister, and "the rent" another rent, unless the text speaks of a change.
+    if (old.subject.head in lexicon.FEW_NOUNS or old.subject.words != new.subject.words) and not new.changed:
+        return False
+    if old.negated != new.negated:
+        return _denies(old, new) or (new.negated and _gives_up(old, new))
+    return not old.negated and (_gives_new_value(old, new) or _leaves_behind(old, new))
+
+
+def says_more(old: Claim, new: Claim) -> bool:
+    """Whether `old` holds a further fact, of which `new` says nothing: "I live in Porto with my wife"."""
+    return bool(_ADDS_A_FACT.intersection(old.qualifiers + old.value.words).difference(new.qualifiers, new.value.words))
+
+
+def reaffirms(old: Claim, new: Claim) -> bool:
+    same_attribute = not old.attributes.isdisjoint(new.attributes)
+    return same_attribute and old.negated == new.negated and old.value.words == new.value.words
+
+
+def _denies(old: Claim, new: Claim) -> bool:
+    """The same thing is said with the other polarity."""
+    same_attribute = not old.attributes.isdisjoint(new.attributes)
+    same_object = old.value.words == new.value.words and old.qualifiers == new.qualifiers
+    if old.is_event or new.is_event:
+        return new.tense in _LASTING and old.negated and same_attribute and same_object
+    if old.predicate != new.predicate and not (same_attribute and same_object and old.predicate[0] != "be"):
+        return False
+    if old.tense is new.tense is Tense.PERFECT:  # what has been done stays done
+        return old.negated
+    if old.tense not in _LASTING or new.tense not in _LASTING:
+        return False
+    return old.tense is new.tense or old.changed or new.changed
+
+
+def _gives_up(old: Claim, new: Claim) -> bool:
+    """`new` ends something of which `old` is one case: "I quit the choir", "I no longer smoke"."""
+    if not new.changed or old.tense not in _LASTING or new.tense not in _LASTING:
+        return False
+    if new.is_event:
+        same_attribute = not old.attributes.isdisjoint(new.attributes)
+        is_meant = new.predicate[0] != "leave" or new.value.kind is Kind.NAME  # one leaves the office every day
+        return same_attribute and is_meant and not new.qualifiers and _refers_to(new.value.words, old)
+    length = len(new.predicate)
+    return old.predicate[:length] == new.predicate and not _NARROWS.isdisjoint(old.predicate[length : length + 1])
+
+
+def _refers_to(mention: Words, claim: Claim) -> bool:
+    """Whether "my car" or "the Honda" is the thing that a claim has as its value."""
+    is_contract = not _CONTRACTS.isdisjoint(mention)
+    words = [word for word in mention if word not in _OWNERS and word not in _CONTRACTS]
+    value = [word for word in claim.value.words if word not in _CONTRACTS]
+    if not words or not set(words) <= set(value):
+        return False
+    return words[-1] == value[-1] or is_contract or claim.value.kind in (Kind.NAME, Kind.NUMBERED)
+
+
+def _leaves_behind(old: Claim, new: Claim) -> bool:
+    """`new` names the old value as given up: "I switched from Vim to Emacs"."""
+    if not new.former or old.tense not in _LASTING or old.attributes.isdisjoint(HELD):
+        return False
+    return old.qualifiers == new.qualifiers and _refers_to(new.former, old) and not _refers_to(new.value.words, old)
+
+
+def _gives_new_value(old: Claim, new: Claim) -> bool:
+    shared = old.attributes & new.attributes
+    if not shared or not _is_single(old, new) or not _same_conditions(old, new):
+        return False
+    if not shared.isdisjoint((HOME, PLACE)) and may_lie_within(old.value, new.value, moved=new.is_event):
+        return False
+    if shared == {TITLE} and Arity.USUALLY_ONE in (old.arity, new.arity) and new.is_event:
+        # A lawyer who is promoted to partner is still a lawyer.
+        return old.value.words[0] in lexicon.RANKS and old.value.words != new.value.words
+    return exclude_each_other(old.value, new.value, changed=new.is_event or old.is_event)
+
+
+def _is_single(old: Claim, new: Claim) -> bool:
+    arities = (old.arity, new.arity)
+    if Arity.MANY in arities or not (old.value.words and new.value.words):
+        return False
+    if Arity.USUALLY_ONE not in arities:
+        return True
+    if old.value.kind is Kind.WORD and not new.is_event:  # "I work at night" and "I now work at home"
+        return False
+    return new.changed or (old.changed and (old.value.kind is Kind.NAME or old.value.kind in FIGURES))
+
+
+def _same_conditions(old: Claim, new: Claim) -> bool:
+    """Whether both hold at the same times and places. A change need not repeat "a month" or "with my wife"."""
+    first, second = (tuple(word for word in claim.qualifiers if word not in _OWNERS) for claim in (old, new))
+    if old.qualifiers == new.qualifiers or (first == second and first[:1] == ("as",)):
+        return first[:1] != ("and",) and first[:1] != (",",)
+    if HOME in old.attributes:
+        return all(qualifiers[:1] in ((), ("with",)) and len(qualifiers) < 4 for qualifiers in (first, second))
+    return new.changed and not second and is_rate(first)

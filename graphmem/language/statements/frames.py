@@ -1,0 +1,88 @@
+"""Verb phrases that speak of a known attribute, so that "lives in" and "moved to" can meet."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from graphmem.language.statements.grammar import phrase_set
+
+
+class Arity(Enum):
+    """How many values an attribute has at a time."""
+
+    ONE = auto()
+    ONE_FIGURE = auto()  # one amount, date or version, but any number of other values
+    USUALLY_ONE = auto()  # one, if either text speaks of a change
+    MANY = auto()
+
+
+class Frame(NamedTuple):
+    attributes: frozenset[str]
+    arity: Arity = Arity.MANY
+    changes: bool = False  # an event that gives or takes away a value
+    negates: bool = False
+
+
+VALUE, HOME, PLACE, TITLE, USE, NAME = "value", "home", "place", "title", "use", "name"
+
+# What "switched from X" ends.
+HELD = phrase_set(f"{VALUE}, {HOME}, {PLACE}, {USE}, {TITLE}, employer, drive, drink, take, bank with, write in")
+_MEMBERSHIPS = "employer, be member of, belong to, attend, sing in, sing with, play in, play for, volunteer at, be in"
+_SUBSCRIPTIONS = "subscribe to, pay for, have, be member of"
+
+
+def _frames(phrases: str, attributes: str, arity: Arity = Arity.MANY, **effects: bool) -> dict[str, Frame]:
+    return dict.fromkeys(phrase_set(phrases), Frame(phrase_set(attributes), arity, **effects))
+
+
+def _own_frames(phrases: str, arity: Arity) -> dict[str, Frame]:
+    return {phrase: Frame(frozenset({phrase}), arity) for phrase in phrase_set(phrases)}
+
+
+# Keyed by the verb's dictionary form and its preposition. Active and passive share a key.
+FRAMES = {
+    **_frames("live in, live at, reside in, reside at", HOME, Arity.ONE),
+    **_frames("bas in, locate in, locate at, headquarter in", f"{HOME}, {PLACE}", Arity.ONE),
+    **_frames("store in, keep in, park in, park at, host on, host in, hold in, hold at", PLACE, Arity.USUALLY_ONE),
+    **_frames("move to, relocate to, move into", f"{HOME}, {PLACE}, {VALUE}", Arity.ONE, changes=True),
+    **_frames("work at, work for, employ by, employ at", "employer", Arity.USUALLY_ONE),
+    **_frames("work as, employ as", TITLE, Arity.USUALLY_ONE),
+    **_frames("rank as", TITLE, Arity.ONE),
+    **_frames("promote to, demot to", TITLE, Arity.ONE, changes=True),
+    **_frames("marry to", "spouse", Arity.ONE),
+    **_frames("be, be at, be on", VALUE, Arity.ONE_FIGURE),
+    **_frames("set to, set at, set for, pin to, pin at, default to, cap at, limit to, fix at", VALUE, Arity.ONE_FIGURE),
+    **_frames("schedule for, schedule on, schedule at, plan for, book for, stand at", VALUE, Arity.ONE_FIGURE),
+    **_frames("start at, start on, begin at, begin on, cost, be due, be due on, be due by", VALUE, Arity.ONE_FIGURE),
+    **_frames("call, name", f"{NAME}, {VALUE}", Arity.ONE),
+    **_frames("rename, rename to, rename as", f"{NAME}, {VALUE}", Arity.ONE, changes=True),
+    **_frames(
+        """change to, update to, correct to, reset to, postpone to, postpone until, reschedule to, reschedule for,
+        delay to, delay until, push to, bring to, extend to, extend until, increase to, decrease to, raise to, lower to,
+        reduce to, cut to, bump to, drop to, rise to, fall to, grow to, go up to, go down to""",
+        VALUE,
+        Arity.ONE_FIGURE,
+        changes=True,
+    ),
+    **_frames("switch to, migrate to, upgrade to, downgrade to", f"{USE}, {VALUE}", Arity.ONE_FIGURE, changes=True),
+    **_frames("use, run, run on", USE, Arity.ONE_FIGURE),
+    **_frames("expire, expire on, expire in, expire at, expire after, be valid until", "expiry", Arity.ONE_FIGURE),
+    **_frames("end at, end on, end in, finish at, finish on", "end", Arity.ONE_FIGURE),
+    **_own_frames(
+        """be worth, weigh, earn, charge, measure, seat, hold, have, employ, last, contain, total, open at, close at,
+        wake up at, get up at, renew on, launch on, retain for, keep for, require, owe""",
+        Arity.ONE_FIGURE,
+    ),
+    **_own_frames(
+        "report to, assign to, manage by, lead by, own by, maintain by, drive, run at, leave at, arrive at, arrive on",
+        Arity.USUALLY_ONE,
+    ),
+    **_own_frames("listen on, bank with, engag to, meet on, meet at", Arity.USUALLY_ONE),
+    **_frames("like, love, enjoy", "like"),
+    **_frames("dislike, hate", "like", negates=True),
+    **_frames("quit, resign from, retire from, drop out of", _MEMBERSHIPS, changes=True, negates=True),
+    **_frames("leave", "employer, be member of, belong to", changes=True, negates=True),
+    **_frames("sell, give away", "own, have, drive, ride", changes=True, negates=True),
+    **_frames("cancel, unsubscribe from", _SUBSCRIPTIONS, changes=True, negates=True),
+    **_frames("move out of, move from", HOME, changes=True, negates=True),
+    **_frames("divorc, divorc from", "spouse", changes=True, negates=True),
+}
