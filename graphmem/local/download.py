@@ -76,7 +76,8 @@ class _Fetcher:
     def fetch(self, jar: Jar) -> None:
         for pause in (*PAUSES_BETWEEN_TRIES, None):
             try:
-                return self._fetch_once(jar)
+                self._fetch_once(jar)
+                return
             except (requests.RequestException, _WrongContent) as error:
                 if pause is None or self.cancelled.wait(pause):
                     raise Unavailable(self._explain(jar, error)) from None
@@ -110,6 +111,6 @@ class _Fetcher:
     def _explain(self, jar: Jar, error: Exception) -> str:
         message = (
             f"Could not download {jar.name} from {self._repository}: {error}. Check the network and try again; "
-            "what has arrived is kept. Or set maven_mirror to another Maven repository, or neo4j_uri to your own server."
+            "what has arrived is kept. Or set maven_mirror to another repository, or neo4j_uri to your own server."
         )
         return re.sub(r"://[^/\s]*@", "://", message)  # A mirror's address may hold a password.
