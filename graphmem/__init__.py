@@ -1,0 +1,48 @@
+"""Long-term memory for AI agents, on Neo4j."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graphmem.errors import GraphMemError, IncompatibleStore, InvalidInput, NotFound, ReadOnly, Unavailable
+
+if TYPE_CHECKING:
+    from graphmem.async_client import AsyncGraphMem
+    from graphmem.client import GraphMem
+    from graphmem.model.records import Context, Deleted, Entity, Flushed, Hit, Hits, Job, Memory, Related, Step, Why
+    from graphmem.providers.embedders import Embedder
+
+__all__ = [
+    "AsyncGraphMem",
+    "Context",
+    "Deleted",
+    "Embedder",
+    "Entity",
+    "Flushed",
+    "GraphMem",
+    "GraphMemError",
+    "Hit",
+    "Hits",
+    "IncompatibleStore",
+    "InvalidInput",
+    "Job",
+    "Memory",
+    "NotFound",
+    "ReadOnly",
+    "Related",
+    "Step",
+    "Unavailable",
+    "Why",
+]
+
+_HOMES = {"GraphMem": "client", "AsyncGraphMem": "async_client", "Embedder": "providers.embedders"}
+
+
+# On demand, so that the private server's supervisor, which lives long, carries none of it.
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'graphmem' has no attribute {name!r}")
+    return getattr(import_module(f"graphmem.{_HOMES.get(name, 'model.records')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import platformdirs
 import tzlocal
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, FiniteFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from graphmem.errors import InvalidInput
@@ -42,6 +42,10 @@ class Settings(BaseSettings):
     embedding_model: str = Field(default=DEFAULT_EMBEDDING_MODEL, min_length=1)
     embedding_base_url: str | None = None
     embedding_api_key: SecretStr | None = None
+
+    rerank_model: str = "Xenova/ms-marco-MiniLM-L-6-v2"
+    ranking: dict[str, FiniteFloat] = Field(default_factory=dict)
+    short_term: int = Field(default=50, ge=1, le=1000)
 
     timezone: str | None = None
     worker: bool = True
@@ -83,6 +87,10 @@ def load_settings(**given: Any) -> Settings:
         raise InvalidInput(f"Bad setting. {describe(error)}") from None
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"{config_file()} is not valid TOML: {error}") from None
+
+
+def revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
 
 
 def describe(error: ValidationError) -> str:

@@ -1,0 +1,3 @@
+from graphmem.interfaces.cli import main
+
+main()

@@ -1,0 +1,147 @@
+"""The SDK with its I/O awaited. Each call runs the synchronous one in a thread, so no event loop is tied to it."""
+
+import asyncio
+import functools
+from collections.abc import AsyncIterator, Callable, Coroutine
+from itertools import islice
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
+
+from graphmem.client import GraphMem
+from graphmem.model.filters import FilterArgs
+from graphmem.model.records import Memory
+from graphmem.model.scope import Space
+from graphmem.sdk.admin import Admin
+from graphmem.sdk.parts import Entities, Forgetter, Jobs
+from graphmem.store.database import Connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Inner = TypeVar("Inner")
+
+
+class Wrapper(Generic[Inner]):
+    def __init__(self, inner: Inner) -> None:
+        self._inner = inner
+
+
+def _awaited(
+    method: Callable[Concatenate[Inner, P], T],
+) -> Callable[Concatenate[Wrapper[Inner], P], Coroutine[Any, Any, T]]:
+    @functools.wraps(method)
+    async def call(self: Wrapper[Inner], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(method, self._inner, *args, **kwargs)
+
+    return call
+
+
+def _constructor(like: Callable[P, GraphMem]) -> Callable[Concatenate["AsyncGraphMem", P], None]:
+    def construct(self: "AsyncGraphMem", /, *args: P.args, **kwargs: P.kwargs) -> None:
+        kwargs["lazy"] = True  # starting a server must not hold up the loop
+        self._bind(like(*args, **kwargs))
+
+    return construct
+
+
+def _scoping(
+    like: Callable[Concatenate[GraphMem, P], GraphMem],
+) -> Callable[Concatenate["AsyncGraphMem", P], "AsyncGraphMem"]:
+    @functools.wraps(like)
+    def scope(self: "AsyncGraphMem", /, *args: P.args, **kwargs: P.kwargs) -> "AsyncGraphMem":
+        handle = object.__new__(type(self))
+        handle._bind(like(self._inner, *args, **kwargs))
+        return handle
+
+    return scope
+
+
+class AsyncAdmin(Wrapper[Admin]):
+    spaces = _awaited(Admin.spaces)
+    stats = _awaited(Admin.stats)
+    jobs = _awaited(Admin.jobs)
+    retry = _awaited(Admin.retry)
+    work = _awaited(Admin.work)
+    erase = _awaited(Admin.erase)
+    reembed = _awaited(Admin.reembed)
+
+    @property
+    def connection(self) -> Connection:
+        return self._inner.connection
+
+
+class AsyncJobs(Wrapper[Jobs]):
+    list = _awaited(Jobs.list)
+    retry = _awaited(Jobs.retry)
+
+
+class AsyncEntities(Wrapper[Entities]):
+    get = _awaited(Entities.get)
+    join = _awaited(Entities.join)
+    split = _awaited(Entities.split)
+    list = _awaited(Entities.list)
+
+
+class AsyncForgetter(Wrapper[Forgetter]):
+    run = _awaited(Forgetter.run)
+    enable = _awaited(Forgetter.enable)
+    disable = _awaited(Forgetter.disable)
+    policy = _awaited(Forgetter.policy)
+
+
+class AsyncGraphMem(Wrapper[GraphMem]):
+    """GraphMem, awaited. It opens the store on `async with`, or at the first call."""
+
+    __init__ = _constructor(GraphMem)
+    scope = _scoping(GraphMem.scope)
+
+    def _bind(self, inner: GraphMem) -> None:
+        self._inner = inner
+        self.admin = AsyncAdmin(inner.admin)
+        self.jobs = AsyncJobs(inner.jobs)
+        self.entities = AsyncEntities(inner.entities)
+        self.forgetting = AsyncForgetter(inner.forgetting)
+
+    @property
+    def space(self) -> Space:
+        return self._inner.space
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self.open()
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def iter(self, **filters: Unpack[FilterArgs]) -> AsyncIterator[Memory]:
+        memories = await asyncio.to_thread(self._inner.iter, **filters)
+        while page := await asyncio.to_thread(lambda: [*islice(memories, 500)]):
+            for memory in page:
+                yield memory
+
+    open = _awaited(GraphMem.open)
+    close = _awaited(GraphMem.close)
+    add = _awaited(GraphMem.add)
+    add_many = _awaited(GraphMem.add_many)
+    add_messages = _awaited(GraphMem.add_messages)
+    flush = _awaited(GraphMem.flush)
+    search = _awaited(GraphMem.search)
+    context = _awaited(GraphMem.context)
+    get = _awaited(GraphMem.get)
+    list = _awaited(GraphMem.list)
+    count = _awaited(GraphMem.count)
+    update = _awaited(GraphMem.update)
+    history = _awaited(GraphMem.history)
+    delete = _awaited(GraphMem.delete)
+    clear = _awaited(GraphMem.clear)
+    link = _awaited(GraphMem.link)
+    unlink = _awaited(GraphMem.unlink)
+    related = _awaited(GraphMem.related)
+    supersede = _awaited(GraphMem.supersede)
+    archive = _awaited(GraphMem.archive)
+    restore = _awaited(GraphMem.restore)
+    merge = _awaited(GraphMem.merge)
+    unmerge = _awaited(GraphMem.unmerge)
+    feedback = _awaited(GraphMem.feedback)

@@ -1,0 +1,104 @@
+"""The database and the embedder, and the guarantee that they belong together."""
+
+import contextlib
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from graphmem.errors import IncompatibleStore, Unavailable
+from graphmem.model.scope import Space
+from graphmem.model.vectors import Encoded
+from graphmem.providers.encoder import Encoder
+from graphmem.settings import Settings, revealed
+from graphmem.store import schema
+from graphmem.store.database import Connection, Database, Transaction
+from graphmem.store.spaces import Change, new_id
+
+T = TypeVar("T")
+
+_SAME_MODEL = 0.98
+
+
+def locate(settings: Settings) -> Connection:
+    """The user's server, or else the private one, started if need be."""
+    if settings.neo4j_uri:
+        password = revealed(settings.neo4j_password)
+        return Connection(settings.neo4j_uri, settings.neo4j_username, password, settings.neo4j_database)
+    from graphmem.local.server import ensure_running
+
+    server = ensure_running(settings)
+    return Connection(server.uri, server.username, server.password, "neo4j")
+
+
+class Backend:
+    def __init__(self, settings: Settings, db: Database, encoder: Encoder | None) -> None:
+        self.settings = settings
+        self.db = db
+        self.encoder = encoder
+        self.client = new_id()
+        self.on_jobs: Callable[[int], None] = lambda _: None
+        self.info = schema.set_up(db)
+        if encoder:
+            self._match(encoder)
+
+    @property
+    def embedder(self) -> str | None:
+        return self.encoder.name if self.encoder else None
+
+    def change(self, space: Space, work: Callable[[Change], T], *, repeatable: bool = False) -> T:
+        def transact(tx: Transaction) -> tuple[T, int]:
+            change = Change(tx, space, self.client)
+            self.require_same_embedder(change.embedder, change.generation)
+            result = work(change)
+            change.finish()
+            return result, sum(job["job"]["client"] == self.client for job in change.jobs)
+
+        result, queued = self.db.write(transact, repeatable=repeatable)
+        if queued:
+            self.on_jobs(queued)
+        return result
+
+    def encode(self, texts: list[str]) -> list[Encoded]:
+        if self.encoder is None:
+            raise Unavailable("This client has no embedder: embedding_model is 'none'.")
+        encoded = self.encoder.encode(texts)
+        if (probe := self.encoder.probe) is not None:
+            if self.info.probe is None:
+                schema.record_probe(self.db, probe.tolist())
+                self.info = schema.set_up(self.db)
+            if not self.has_probe(self.encoder):
+                raise self._mismatch(f"another model named {self.info.embedder}")
+        return encoded
+
+    def has_probe(self, encoder: Encoder) -> bool:
+        """Whether the store's vectors came from this very model, as far as its probe can tell."""
+        ours, stored = encoder.probe, self.info.probe
+        return ours is None or stored is None or (len(ours) == len(stored) and np.dot(ours, stored) > _SAME_MODEL)
+
+    def require_same_embedder(self, embedder: str | None, generation: int) -> None:
+        if self.encoder and (embedder, generation) != (self.info.embedder, self.info.generation):
+            raise IncompatibleStore(
+                f"This store's embedder has become {embedder or 'none'} since this client opened it. "
+                "Open it again with that one, or change it back with `graphmem reembed`."
+            )
+
+    def _match(self, encoder: Encoder) -> None:
+        if self.info.probe and self.info.embedder == encoder.name:
+            with contextlib.suppress(Unavailable):  # then the first use that succeeds makes the check
+                encoder.encode([])
+        if self.info.embedder != encoder.name or not self.has_probe(encoder):
+            schema.adopt_embedder(self.db, encoder.name)
+            self.info = schema.set_up(self.db)
+        if self.info.embedder != encoder.name:
+            raise self._mismatch(self.info.embedder or "no model")
+        if not self.has_probe(encoder):
+            raise self._mismatch(f"another model named {encoder.name}")
+        if self.info.reembedding:
+            raise IncompatibleStore("This store is part-way through a change of embedder. Run `graphmem reembed`.")
+
+    def _mismatch(self, stored: str) -> IncompatibleStore:
+        return IncompatibleStore(
+            f"This store was embedded with {stored}, and this client uses {self.embedder}. "
+            "Set embedding_model to match, or run `graphmem reembed` to change the store."
+        )

@@ -1,0 +1,147 @@
+"""The thread that runs jobs, keeping out of the way of the calls that a user is waiting for."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from graphmem.backend import Backend
+from graphmem.errors import GraphMemError
+from graphmem.evolve import forgetting, kinds
+from graphmem.model.records import Flushed, Hit
+from graphmem.store import jobs
+
+log = logging.getLogger("graphmem")
+
+_POLL_SECONDS = 2.0
+_QUIET_SECONDS = 0.05
+_LONGEST_DEFERRAL_SECONDS = 5.0
+_FLUSH_POLL_SECONDS = 0.1
+_RECALLS_EVERY_SECONDS = 10.0
+_CLOSING_SECONDS = 3.0
+_RECALLED = 0.3  # a hit that scores less only filled a place in the list
+
+
+class Worker:
+    """With `runs_jobs` false there is no thread, and it only keeps count of the client's jobs and recalls."""
+
+    def __init__(self, backend: Backend, runs_jobs: bool) -> None:
+        self._backend = backend
+        self._state = threading.Condition()
+        self._wake = threading.Event()
+        self._queued = 0
+        self._calls = 0
+        self._last_call = time.monotonic()
+        self._flushes = 0
+        self._closing_at: float | None = None
+        self._claim: jobs.Claim | None = None
+        self._recalls: Counter[str] = Counter()
+        self._recalls_saved = time.monotonic()
+        self._thread = threading.Thread(target=self._run, name="graphmem-worker", daemon=True) if runs_jobs else None
+        backend.on_jobs = self.count_jobs
+        if self._thread:
+            self._thread.start()
+
+    def count_jobs(self, count: int) -> None:
+        with self._state:
+            self._queued += count
+        self._wake.set()
+
+    def retry(self, spaces: list[str] | None) -> int:
+        count = jobs.retry(self._backend.db, spaces, self._backend.client)
+        self._wake.set()
+        return count
+
+    def count_recalls(self, hits: Iterable[Hit]) -> None:
+        with self._state:
+            self._recalls.update(hit.memory.id for hit in hits if hit.score >= _RECALLED)
+
+    @contextlib.contextmanager
+    def standing_back(self) -> Iterator[None]:
+        with self._state:
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._state:
+                self._calls -= 1
+                self._last_call = time.monotonic()
+
+    def flush(self, timeout: float) -> Flushed:
+        deadline = time.monotonic() + timeout
+        self.save_recalls()
+        with self._state:
+            self._flushes += 1
+            self._state.notify_all()
+        try:
+            while True:
+                left = jobs.backlog(self._backend.db, self._backend.client, self._backend.embedder)
+                if left.waiting == left.blocked or time.monotonic() >= deadline:
+                    break
+                self._wake.set()
+                with self._state:
+                    self._state.wait(min(_FLUSH_POLL_SECONDS, deadline - time.monotonic()))
+        finally:
+            with self._state:
+                self._flushes -= 1
+        with self._state:
+            done = max(self._queued - left.waiting - left.failed, 0)
+            self._queued -= done
+        return Flushed(done=done, failed=left.failed, waiting=left.waiting)
+
+    def close(self) -> None:
+        """Work off this client's own jobs for a few seconds, then hand back whatever is in hand."""
+        with self._state:
+            self._closing_at = time.monotonic()
+            self._state.notify_all()
+        self._wake.set()
+        with contextlib.suppress(GraphMemError):
+            if self._thread:
+                self._thread.join(_CLOSING_SECONDS)
+            if claim := self._claim:
+                jobs.hand_back(self._backend.db, claim)
+            self.save_recalls()
+
+    def _run(self) -> None:
+        while self._closing_at is None:
+            self._wake.wait(_POLL_SECONDS)
+            self._wake.clear()
+            self._work_off(own_only=False)
+        if self._queued:
+            self._work_off(own_only=True)
+
+    def _work_off(self, *, own_only: bool) -> None:
+        try:
+            while self._wait_for_turn(own_only) and (claim := kinds.claim_next(self._backend, own_only=own_only)):
+                self._claim = claim
+                kinds.carry_out(self._backend, claim)
+                self._claim = None
+                with self._state:
+                    self._state.notify_all()
+            if time.monotonic() - self._recalls_saved > _RECALLS_EVERY_SECONDS:
+                self.save_recalls()
+        except GraphMemError:
+            self._claim = None
+            log.info("The worker could not reach the store, and will try again.", exc_info=True)
+
+    def _wait_for_turn(self, closing: bool) -> bool:
+        """Wait for a pause between calls, but not for ever. False if it is time to stop."""
+        start = time.monotonic()
+        with self._state:
+            while self._closing_at is None and not self._flushes:
+                now = time.monotonic()
+                if now - start > _LONGEST_DEFERRAL_SECONDS or (
+                    not self._calls and now - self._last_call > _QUIET_SECONDS
+                ):
+                    break
+                self._state.wait(_QUIET_SECONDS)
+            return self._closing_at is None or (closing and time.monotonic() - self._closing_at < _CLOSING_SECONDS)
+
+    def save_recalls(self) -> None:
+        with self._state:
+            recalls, self._recalls, self._recalls_saved = self._recalls, Counter(), time.monotonic()
+        if recalls:
+            self._backend.db.write(lambda tx: forgetting.record_recalls(tx, recalls, datetime.now(UTC)))

@@ -1,0 +1,156 @@
+"""Commit new memories, searchable at once, with the jobs that follow them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from graphmem.backend import Backend
+from graphmem.evolve import indexing, keys
+from graphmem.ingest import drafting, update
+from graphmem.language.verdicts import Finding, judge
+from graphmem.language.voices import cues_of
+from graphmem.model.drafts import Draft
+from graphmem.model.records import Memory
+from graphmem.model.scope import Scope
+from graphmem.store import lineage, memories, threads
+from graphmem.store.passages import Passage
+from graphmem.store.spaces import Change
+
+_REPEAT_WINDOW = timedelta(minutes=5)
+_BATCH_MEMORIES = 200
+_BATCH_CHARACTERS = 200_000
+
+
+class Pending(NamedTuple):
+    memory: Memory
+    given: frozenset[str]
+
+
+def add(backend: Backend, scope: Scope, drafts: Sequence[Draft]) -> list[Memory]:
+    """All are checked before any is stored. Many are committed in batches, each while the next is embedded."""
+    scope.require_writable()
+    now = datetime.now(backend.settings.zone)
+    batches = list(_batches([Pending(*drafting.drafted(draft, scope, backend.settings, now)) for draft in drafts]))
+
+    def commit(batch: list[Pending], prepared: list[list[Passage]]) -> list[Memory]:
+        return backend.change(
+            scope.home, lambda change: _store(backend, change, scope, batch, prepared), repeatable=True
+        )
+
+    if len(batches) == 1:
+        return commit(batches[0], indexing.prepare(backend, [pending.memory for pending in batches[0]]))
+    commits: list[Future[list[Memory]]] = []
+    embedder_works = True
+    with ThreadPoolExecutor(1) as committer:
+        for batch in batches:
+            prepared = indexing.prepare(backend, [pending.memory for pending in batch], embed=embedder_works)
+            embedder_works = prepared[0][0].encoded is not None
+            if commits:
+                commits[-1].result()
+            commits.append(committer.submit(commit, batch, prepared))
+    return [memory for committed in commits for memory in committed.result()]
+
+
+def _batches(all_pending: list[Pending]) -> Iterator[list[Pending]]:
+    batch: list[Pending] = []
+    characters = 0
+    for pending in all_pending:
+        batch.append(pending)
+        characters += len(pending.memory.text)
+        if len(batch) == _BATCH_MEMORIES or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _store(
+    backend: Backend, change: Change, scope: Scope, batch: list[Pending], prepared: list[list[Passage]]
+) -> list[Memory]:
+    repeats = _Repeats(change, [pending.memory for pending in batch])
+    results: list[Memory] = []
+    fresh: list[list[Passage]] = []
+    resent: list[tuple[str, Pending]] = []
+    for pending, passages in zip(batch, prepared, strict=True):
+        memory = repeats.find(pending)
+        if memory is None:
+            memory = pending.memory.model_copy(
+                update={"recorded_at": change.tick().astimezone(pending.memory.at.tzinfo)}
+            )
+            repeats.add(memory)
+            fresh.append(passages)
+        elif memory.text != pending.memory.text:
+            resent.append((memory.id, pending))
+        results.append(memory)
+    if new := repeats.added:
+        memories.create(change, new, author_is=("user" if scope.user else "agent") if scope.group else None)
+        indexing.index(change, fresh)
+        threads.append(change, new)
+        keys.chain(change, (memory.key for memory in new))
+        lineage.refresh_status(change, (memory.id for memory in new if memory.expires))
+    for id, pending in resent:
+        _revise(backend, change, id, pending)
+    if resent or any(memory.key or memory.expires for memory in new):
+        stored = memories.load(change, (memory.id for memory in results))
+        return [stored[memory.id] for memory in results]
+    return results
+
+
+def _revise(backend: Backend, change: Change, id: str, pending: Pending) -> None:
+    """New text under a known external id is an update. Text that it has held before is a late retry."""
+    if all(version.text != pending.memory.text for version in memories.versions(change, [id])):
+        fields = {name: getattr(pending.memory, name) for name in pending.given - {"thread", "role", "speaker"}}
+        update.apply(backend, change, id, fields)
+
+
+class _Repeats:
+    """Finds the memory, stored or earlier in the batch, that a new one only repeats."""
+
+    def __init__(self, change: Change, new: Sequence[Memory]) -> None:
+        self._change = change
+        self._by_id: dict[str, Memory] = {}
+        self._by_external_id: dict[str | None, Memory] = {}
+        self._by_text: dict[str, list[Memory]] = defaultdict(list)
+        self.added: list[Memory] = []
+        for memory in memories.already_stored(change, new):
+            self._note(memory)
+
+    def add(self, memory: Memory) -> None:
+        self.added.append(memory)
+        self._note(memory)
+
+    def _note(self, memory: Memory) -> None:
+        self._by_id[memory.id] = self._by_external_id[memory.external_id] = memory
+        self._by_text[memory.text].append(memory)
+
+    def find(self, pending: Pending) -> Memory | None:
+        new = pending.memory
+        if new.id in self._by_id:
+            return self._by_id[new.id]
+        if new.external_id:
+            return self._by_external_id.get(new.external_id)
+        twins = self._by_text.get(new.text, []) if new.kind != "message" else []
+        return next((old for old in reversed(twins) if self._repeats(pending, old)), None)
+
+    def _repeats(self, pending: Pending, old: Memory) -> bool:
+        new = pending.memory
+        return (
+            old.status == "current"
+            and abs(old.at - new.at) <= _REPEAT_WINDOW
+            and all(getattr(old, name) == getattr(new, name) for name in pending.given - {"at"} | {"kind", "author"})
+            and not self._changed_since(old)
+        )
+
+    def _changed_since(self, old: Memory) -> bool:
+        """Whether no job has yet noticed that it is outdated, in which case saying it again changes it back."""
+        rivals = lineage.sharing_cues(self._change, {old.id: cues_of(old)}).get(old.id, [])
+        cues = set(cues_of(old))
+        others = [*memories.load(self._change, rivals).values(), *(m for m in self.added if cues & set(cues_of(m)))]
+        return any(
+            other.order > old.order
+            and other.text != old.text
+            and ((old.key and other.key == old.key) or judge(old, other) is Finding.SUPERSEDES)
+            for other in others
+        )

@@ -1,0 +1,44 @@
+"""Delete memories, and leave the store as if they had never been added."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from graphmem.backend import Backend
+from graphmem.evolve import merge, truth
+from graphmem.model.records import Deleted, Memory, MemoryOrId
+from graphmem.model.scope import Scope, Space
+from graphmem.store import erasure, lineage, memories
+from graphmem.store.spaces import Change
+
+_BATCH = 1000
+
+
+def delete(backend: Backend, scope: Scope, memory: MemoryOrId, history: bool) -> Deleted:
+    target = memories.owned(backend.db, scope, memory)
+    ids = [member.id for member in lineage.family(backend.db, target.id)] if history else [target.id]
+    return delete_all(backend, {target.scope: ids}, dry_run=False)
+
+
+def delete_all(backend: Backend, ids: Mapping[Space, Sequence[str]], dry_run: bool) -> Deleted:
+    count = 0
+    reopened: list[str] = []
+    for space, chosen in ids.items():
+        # A job's merge holds the very words of its sources, so they go with it.
+        doomed = list(dict.fromkeys([*chosen, *lineage.restatements_in(backend.db, chosen)]))
+        count += len(doomed)
+        for start in range(0, 0 if dry_run else len(doomed), _BATCH):
+            reopened += backend.change(
+                space, partial(erase, backend, ids=doomed[start : start + _BATCH]), repeatable=True
+            )
+    restored = [memory for memory in memories.load(backend.db, reopened).values() if memory.status == "current"]
+    return Deleted(count=count, restored=restored)
+
+
+def erase(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
+    """Returns the memories that these had retired."""
+    gone = set(ids)
+    merges: list[Memory] = [merged for merged in lineage.merges_of(change, ids) if merged.id not in gone]
+    retired = [id for id in lineage.retired_by(change, ids) if id not in gone]
+    erasure.remove(change, ids)
+    truth.reconsider(backend, change, retired + merge.rebuild(backend, change, merges))
+    return retired

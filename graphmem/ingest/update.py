@@ -1,0 +1,78 @@
+"""Change a memory under its own id, keeping what it held before."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from graphmem.backend import Backend
+from graphmem.errors import InvalidInput, NotFound
+from graphmem.evolve import indexing, merge, truth
+from graphmem.ingest import drafting
+from graphmem.language.voices import cues_of
+from graphmem.model.drafts import Edit
+from graphmem.model.records import Memory, MemoryOrId
+from graphmem.model.relations import BY_KEY, BY_SIMILARITY, BY_WORDING
+from graphmem.model.scope import Scope
+from graphmem.store import entities, lineage, memories, passages, relations
+from graphmem.store.passages import Passage
+from graphmem.store.spaces import Change
+
+Prepared = dict[tuple[str | None, str], Sequence[Passage]]
+
+
+def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Memory:
+    if not edit.model_fields_set:
+        raise InvalidInput("Say what to change, such as text= or tags=.")
+    old = memories.owned(backend.db, scope, memory)
+    fields = drafting.given_fields(edit, backend.settings, datetime.now(backend.settings.zone))
+    new = drafting.edited(old, fields)
+    # Embed before taking the lock.
+    prepared: Prepared = {}
+    if _searchable(new) != _searchable(old):
+        prepared[_searchable(new)] = indexing.prepare(backend, [new])[0]
+    return backend.change(old.scope, lambda change: apply(backend, change, old.id, fields, prepared), repeatable=True)
+
+
+def apply(
+    backend: Backend, change: Change, id: str, fields: dict[str, Any], prepared: Prepared | None = None
+) -> Memory:
+    old = locked(change, id)
+    new = drafting.edited(old, fields)
+    if new == old:
+        return old
+    new = new.model_copy(update={"updated_at": change.tick()})
+    reopened = leave_restatement(change, old)
+    lineage.adopt_merge(change, id)
+    memories.save_version(change, id, change.now)
+    if reworded := _searchable(new) != _searchable(old):
+        passages.retire(change, id)
+    memories.rewrite(change, old, new)
+    if reworded:
+        entities.unmention(change, [id])
+        indexing.index(change, [(prepared or {}).get(_searchable(new)) or indexing.prepare(backend, [new])[0]])
+    else:
+        passages.relabel(change, id, " ".join(cues_of(new)))
+    unlinked = relations.drop_made_by(change, id, [BY_KEY, BY_WORDING, *[BY_SIMILARITY] * reworded])
+    reopened += [link.other for link in unlinked]
+    if reworded:
+        reopened += merge.rebuild_above(backend, change, [id])
+    truth.reconsider(backend, change, [id, *reopened])
+    return locked(change, id)
+
+
+def locked(change: Change, id: str) -> Memory:
+    """The memory as it is now that nobody else can change it."""
+    if memory := memories.load(change, [id]).get(id):
+        return memory
+    raise NotFound(f"Memory {id} was deleted meanwhile.")
+
+
+def leave_restatement(change: Change, memory: Memory) -> list[str]:
+    """Take apart a job's merge of this memory, so that a person's change to it is not hidden behind the merge."""
+    merges = lineage.merges_of(change, [memory.id])
+    marks = lineage.marks(change, (merged.id for merged in merges))
+    return [id for merged in merges if marks[merged.id].restatement for id in merge.dissolve(change, merged)]
+
+
+def _searchable(memory: Memory) -> tuple[str | None, str]:
+    return memory.title, memory.text

@@ -1,0 +1,32 @@
+"""The `graphmem` command."""
+
+import logging
+import sys
+
+import typer
+
+from graphmem.errors import GraphMemError, InvalidInput
+from graphmem.interfaces.cli import demo, memories, server
+from graphmem.interfaces.cli.options import with_common_options
+
+app = typer.Typer(
+    help="Long-term memory for AI agents, on Neo4j. Start with `graphmem demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+app.command()(with_common_options(demo.demo, scoped=False))
+for command in memories.COMMANDS:
+    app.command(command.__name__.rstrip("_"), rich_help_panel="Memories")(with_common_options(command, scoped=True))
+for command in server.COMMANDS:
+    app.command(rich_help_panel="The store")(with_common_options(command, scoped=False))
+
+
+def main() -> None:
+    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    try:
+        app(prog_name="graphmem")
+    except GraphMemError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInput) else 1)

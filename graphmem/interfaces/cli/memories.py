@@ -1,0 +1,163 @@
+"""The commands that read and write memories."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from graphmem.errors import InvalidInput
+from graphmem.interfaces.cli import output
+from graphmem.interfaces.cli.options import Common, given, read_json
+
+Id = Annotated[str, Argument(help="A memory's id, as `list` and `search` print it.")]
+Title = Annotated[str | None, Option(help="One line, searched with the text.")]
+Tags = Annotated[list[str] | None, Option("--tag", help="Repeatable.")]
+Key = Annotated[str | None, Option(help="A later memory with the same key supersedes this one.")]
+At = Annotated[str | None, Option(help="When it was said or became true.")]
+Kind = Annotated[str | None, Option(help="note, fact, or a word of your own.")]
+Uri = Annotated[str | None, Option(help="Where it comes from.")]
+Metadata = Annotated[str | None, Option(help="A JSON object.")]
+Importance = Annotated[float | None, Option(help="From 0 to 1.")]
+Expires = Annotated[str | None, Option(help="When to archive it: 2027-05-01, 'in 3 days'.")]
+
+
+def _text(text: str | None) -> str | None:
+    if text != "-":
+        return text
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"Standard input is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+
+def add(
+    common: Common,
+    text: Annotated[str, Argument(help="The text, or - to read standard input.")],
+    title: Title = None,
+    tags: Tags = None,
+    key: Key = None,
+    at: At = None,
+    kind: Kind = None,
+    uri: Uri = None,
+    metadata: Metadata = None,
+    importance: Importance = None,
+    expires: Expires = None,
+    thread: Annotated[str | None, Option(help="Append it to this thread.")] = None,
+    external_id: Annotated[str | None, Option(help="Your own id, which makes the command safe to repeat.")] = None,
+) -> None:
+    """Remember a text."""
+    details = given(text=_text(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires)
+    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance)
+    with common.open() as mem:
+        memory = mem.add(**details, thread=thread, external_id=external_id)
+        output.warn(f"A credential was masked: {kind}." for kind in memory.masked)
+        output.show(common.as_json, memory, [output.memory_line(memory)])
+
+
+def search(
+    common: Common,
+    filters: dict[str, Any],
+    query: Annotated[str, Argument(help='A question or words. Put an exact phrase in "double quotes".')],
+    limit: Annotated[int, Option(help="The most hits to show.")] = 10,
+    depth: Annotated[int | None, Option(help="How many steps to walk the graph; 2 unless given.")] = None,
+    mode: Annotated[str | None, Option(help="hybrid, vector or keyword.")] = None,
+    hint: Annotated[str | None, Option(help="Background for a vague query.")] = None,
+    as_of: Annotated[str | None, Option(help="What was true then.")] = None,
+    known_at: Annotated[str | None, Option(help="What the store knew then.")] = None,
+    recency: Annotated[float | None, Option(help="From 0 to 1: how much to favour recent memories.")] = None,
+    min_score: Annotated[float | None, Option(help="Leave out hits that score less.")] = None,
+    history: Annotated[bool, Option("--history", help="Include what is no longer true.")] = False,
+    rerank: Annotated[bool, Option("--rerank", help="Reorder the best hits with a cross-encoder.")] = False,
+) -> None:
+    """Find memories by meaning, words and relations."""
+    options = given(depth=depth, mode=mode, hint=hint, as_of=as_of, known_at=known_at, recency=recency)
+    with common.open(worker=False) as mem:
+        hits = mem.search(query, limit=limit, min_score=min_score, history=history, rerank=rerank, **options, **filters)
+        output.warn(hits.warnings)
+        lines = [line for hit in hits for line in output.hit_lines(hit)]
+        output.show(common.as_json, hits, lines or [f"Nothing found for {mem.space}."])
+
+
+def get(common: Common, id: Id) -> None:
+    """Show one memory in full."""
+    with common.open_without_model() as mem:
+        memory = mem.get(id)
+        output.show(common.as_json, memory, output.memory_lines(memory))
+
+
+def list_(
+    common: Common,
+    filters: dict[str, Any],
+    limit: Annotated[int, Option(help="The size of a page.")] = 50,
+    after: Annotated[str | None, Option(help="The last id of the page before.")] = None,
+) -> None:
+    """List memories in the order of adding."""
+    with common.open_without_model() as mem:
+        page = mem.list(limit=limit, after=after, **filters)
+        lines = list(map(output.memory_line, page)) or [f"No memories for {mem.space}."]
+        if len(page) == limit and mem.list(limit=1, after=page[-1], **filters):
+            lines.append(f"For more, add --after {page[-1].id}")
+        output.show(common.as_json, page, lines)
+
+
+def update(
+    common: Common,
+    id: Id,
+    text: Annotated[str | None, Argument(help="The new text, or - to read standard input.")] = None,
+    title: Title = None,
+    tags: Tags = None,
+    key: Key = None,
+    at: At = None,
+    kind: Kind = None,
+    uri: Uri = None,
+    metadata: Metadata = None,
+    importance: Importance = None,
+    expires: Expires = None,
+) -> None:
+    """Change a memory. Its id stays, and `history` keeps the old version."""
+    details = given(text=_text(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires)
+    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance)
+    with common.open() as mem:
+        memory = mem.update(id, **details)
+        output.show(common.as_json, memory, [output.memory_line(memory)])
+
+
+def history(common: Common, id: Id) -> None:
+    """Show a memory's versions, corrections and merges, oldest first."""
+    with common.open_without_model() as mem:
+        steps = mem.history(id)
+        output.show(common.as_json, steps, map(output.memory_line, steps))
+
+
+def delete(
+    common: Common,
+    id: Id,
+    history: Annotated[bool, Option("--history", help="Also erase all that `history` shows.")] = False,
+) -> None:
+    """Erase a memory. What it had superseded is current again."""
+    with common.open() as mem:
+        deleted = mem.delete(id, history=history)
+        output.show(common.as_json, deleted, output.deleted_lines(deleted))
+
+
+def clear(
+    common: Common,
+    filters: dict[str, Any],
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count them.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False,
+) -> None:
+    """Erase all of a scope's memories, or those that match the filters."""
+    with common.open() as mem:
+        if not (dry_run or yes) and (count := mem.clear(dry_run=True, **filters).count):
+            question = f"erase {output.counted(count)} of {mem.space}"
+            if not sys.stdin.isatty():
+                raise InvalidInput(f"This would {question}. Add --yes to do so.")
+            typer.confirm(f"Really {question}?", abort=True, err=True)
+        with output.progress("Erasing"):
+            deleted = mem.clear(dry_run=dry_run, **filters)
+        output.show(common.as_json, deleted, output.deleted_lines(deleted, dry_run))
+
+
+COMMANDS: list[Callable[..., None]] = [add, search, get, list_, update, history, delete, clear]

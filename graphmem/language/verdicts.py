@@ -1,0 +1,64 @@
+"""What one memory says about another: the wording's verdict, limited by who spoke and in what setting."""
+
+from enum import Enum, auto
+
+from graphmem.language.statements import Verdict, compare
+from graphmem.language.voices import statement_of, voice_of
+from graphmem.model.records import Memory
+from graphmem.model.values import flatten
+
+
+class Finding(Enum):
+    NOTHING = auto()
+    RESTATES = auto()
+    SUPERSEDES = auto()
+    AMENDS = auto()  # a part of the earlier one has changed
+    DISAGREES = auto()  # two people, so time does not settle it
+    EXTENDS = auto()
+
+
+def judge(earlier: Memory, later: Memory) -> Finding:
+    first, second = voice_of(earlier).person, voice_of(later).person
+    if first is None or second is None or _other_setting(earlier, later):
+        return Finding.NOTHING
+    match compare(statement_of(earlier), statement_of(later)):
+        case Verdict.REPLACES | Verdict.AMENDS if first != second:
+            return Finding.DISAGREES
+        case Verdict.REPLACES if not earlier.protected:
+            return Finding.SUPERSEDES
+        case Verdict.REPLACES | Verdict.AMENDS:
+            return Finding.AMENDS
+        case Verdict.REPEATS if first == second and _interchangeable(earlier, later):
+            return Finding.RESTATES
+        case Verdict.EXTENDS:
+            return Finding.EXTENDS
+    return Finding.NOTHING
+
+
+def _other_setting(a: Memory, b: Memory) -> bool:
+    """Whether their labels set them apart, as with the gate codes of two sites. Ids and counters don't count."""
+    ours, theirs = flatten(a.metadata), flatten(b.metadata)
+    labels = [(ours[path], theirs[path]) for path in ours.keys() & theirs.keys()]
+    return (
+        any(x and y and x != y for x, y in ((a.key, b.key), (a.title, b.title)))
+        or bool(a.tags and b.tags and set(a.tags).isdisjoint(b.tags))
+        or any(x != y and _is_word(x) and _is_word(y) for x, y in labels)
+    )
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str) and not any(map(str.isdigit, value))
+
+
+def _interchangeable(a: Memory, b: Memory) -> bool:
+    """Whether one memory could stand for both, with nothing lost."""
+    return (
+        a.kind != "message"
+        and not (a.key or a.thread or a.protected or a.expires)
+        and all(
+            getattr(a, field) == getattr(b, field)
+            for field in ("kind", "title", "uri", "data", "key", "thread", "protected", "expires", "speaker", "author")
+        )
+        and all(b.metadata.get(name, value) == value for name, value in a.metadata.items())
+        and (not statement_of(a).deictic or a.at.date() == b.at.date())
+    )

@@ -1,0 +1,60 @@
+"""What a caller gives to be stored."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypedDict
+
+from pydantic import AfterValidator, StrictBool
+
+from graphmem.model.values import Fraction, Input, Json, Line, Metadata, Name, Names, Text, Time, When
+
+Role = Literal["user", "assistant", "system", "developer", "tool"]
+
+
+class Details(TypedDict, total=False):
+    """What `add` and `update` both take beside the text."""
+
+    kind: str
+    title: str | None
+    uri: str | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    data: Any
+    key: str | None
+    at: When | None
+    expires: When | None
+    importance: float | None
+    confidence: float | None
+    protected: bool
+
+
+class NewDetails(Details, total=False):
+    """What only `add` takes."""
+
+    thread: str | None
+    role: Role | None
+    speaker: str | None
+    external_id: str | None
+
+
+class Edit(Input):
+    text: Text | None = None
+    kind: Annotated[Name, AfterValidator(str.lower)] | None = None
+    title: Line | None = None
+    uri: Line | None = None
+    tags: Names | None = None
+    metadata: Metadata | None = None
+    data: Json = None
+    key: Name | None = None
+    at: Time | None = None
+    expires: Time | None = None
+    importance: Fraction | None = None
+    confidence: Fraction | None = None
+    protected: StrictBool | None = None
+
+
+class Draft(Edit):
+    text: Text
+    thread: Name | None = None
+    role: Role | None = None
+    speaker: Name | None = None
+    external_id: Name | None = None

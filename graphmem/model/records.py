@@ -1,0 +1,197 @@
+"""What the SDK returns."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphmem.errors import InvalidInput
+from graphmem.model.scope import Space
+from graphmem.model.values import Fraction, Input, storable
+
+Status = Literal["current", "superseded", "merged", "archived"]
+
+BUILT_IN_KINDS = (
+    "note message fact concept qa episode insight pattern summary profile personality document image audio video"
+).split()
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Memory(Record):
+    """Anything that can be recalled. docs/sdk.md describes each field."""
+
+    id: str
+    kind: str
+    text: str
+    title: str | None = None
+    summary: str | None = None
+    keywords: list[str] = Field(default_factory=list)
+    tags: list[str] = Field(default_factory=list)
+    uri: str | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    data: Any = None
+    key: str | None = None
+    external_id: str | None = None
+    scope: Space
+    author: str | None = None
+    role: str | None = None
+    speaker: str | None = None
+    thread: str | None = None
+    at: datetime
+    dates: list[datetime] = Field(default_factory=list)
+    valid_until: datetime | None = None
+    recorded_at: datetime
+    updated_at: datetime | None = None
+    happened: tuple[datetime, datetime] | None = None
+    expires: datetime | None = None
+    status: Status = "current"
+    confidence: float = 1.0
+    importance: float = 0.5
+    sources: list[str] = Field(default_factory=list)
+    collections: list[str] = Field(default_factory=list)
+    protected: bool = False
+    masked: list[str] = Field(default_factory=list)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        return [(name, getattr(self, name)) for name in ("id", "kind", "text", "at", "status")]
+
+    @property
+    def order(self) -> tuple[datetime, datetime]:
+        """Sorts by when it was said, then by the order of adding."""
+        return self.at, self.recorded_at
+
+    @property
+    def first_said(self) -> datetime:
+        return self.dates[0] if self.dates else self.at
+
+
+MemoryOrId = Memory | str
+
+
+def id_of(memory: MemoryOrId) -> str:
+    if isinstance(memory, Memory):
+        return memory.id
+    if not isinstance(memory, str):
+        raise InvalidInput(f"Expected a Memory or its id, not {type(memory).__name__}.")
+    return storable(memory[:100])
+
+
+class Step(Record):
+    """One hop of a walk: from the memory `source`, along `relation`."""
+
+    source: str
+    relation: str
+    name: str | None = None
+    strength: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.relation} {self.name}" if self.name else self.relation
+
+
+class Why(Record):
+    """The signals that lifted a hit, the strongest first, and the path that led to it."""
+
+    signals: dict[str, float]
+    path: list[Step] = Field(default_factory=list)
+
+    def __str__(self) -> str:
+        signals = ", ".join(name.replace("_", " ") for name in list(self.signals)[:4])
+        if not self.path:
+            return signals
+        return f"{signals}; from {self.path[0].source} by {' > '.join(map(str, self.path))}"
+
+
+class Hit(Record):
+    memory: Memory
+    score: float
+    why: Why
+    passage: str
+    replaces: list[Memory] = Field(default_factory=list)
+    conflicts: list[Memory] = Field(default_factory=list)
+
+
+class Hits(list[Hit]):
+    """A search's hits, the best first. `warnings` names any part of the search that could not run."""
+
+    def __init__(self, hits: Iterable[Hit] = (), warnings: Iterable[str] = ()) -> None:
+        super().__init__(hits)
+        self.warnings = list(warnings)
+
+
+class Context(Record):
+    """Recalled memories as text for a prompt. Empty, and false, when nothing is relevant."""
+
+    text: str
+    hits: list[Hit]
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+class Related(Record):
+    """A memory that `source` reaches by `relation`, `depth` steps from the start."""
+
+    memory: Memory
+    relation: str
+    strength: float
+    reason: str | None
+    by: str
+    source: str
+    depth: int
+
+
+class Deleted(Record):
+    count: int
+    restored: list[Memory] = Field(default_factory=list)
+
+
+class Flushed(Record):
+    done: int
+    failed: int
+    waiting: int
+
+
+class Job(Record):
+    id: str
+    kind: str
+    state: Literal["waiting", "running", "failed"]
+    memories: list[str]
+    attempts: int
+    waits_for: str | None
+    error: str | None
+
+
+class Stats(Record):
+    format: int
+    embedder: str | None
+    spaces: int
+    memories: int
+    threads: int
+    entities: int
+    waiting_jobs: int
+    failed_jobs: int
+
+
+class Entity(Record):
+    name: str
+    aliases: list[str]
+    mentions: int
+    scope: Space
+
+
+class Forgetting(Input):
+    """Archive what is no more important than `max_importance`, once unused for `unused_days` times its strength."""
+
+    unused_days: float = Field(default=90, ge=0, le=1e6)
+    max_importance: Fraction = 0.5

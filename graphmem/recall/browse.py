@@ -1,0 +1,81 @@
+"""Reads that need no query: pages, counts, history and neighbours."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from graphmem.backend import Backend
+from graphmem.errors import InvalidInput
+from graphmem.model.filters import Filters, Page
+from graphmem.model.records import Memory, MemoryOrId, Related
+from graphmem.model.relations import TYPES, RelatedArgs
+from graphmem.model.scope import Scope, Space
+from graphmem.recall import selecting
+from graphmem.store import lineage, memories, relations, spaces
+
+
+def page(backend: Backend, scope: Scope, asked: Page, after: MemoryOrId | None) -> list[Memory]:
+    # A Memory marks its place even if it has been deleted since.
+    start = after if after is None or isinstance(after, Memory) else memories.readable(backend.db, scope, after)
+    selection = selecting.for_listing(asked, datetime.now(backend.settings.zone))
+    found = [
+        memory
+        for space in spaces.owned(backend.db, scope)
+        for memory in memories.page(backend.db, space, selection, start, asked.limit)
+    ]
+    return sorted(found, key=lambda memory: (memory.recorded_at, memory.id))[: asked.limit]
+
+
+def pages(backend: Backend, scope: Scope, asked: Page) -> Iterator[list[Memory]]:
+    found = page(backend, scope, asked, None)
+    while found:
+        yield found
+        found = page(backend, scope, asked, found[-1]) if len(found) == asked.limit else []
+
+
+def count(backend: Backend, scope: Scope, filters: Filters) -> int:
+    selection = selecting.for_listing(filters, datetime.now(backend.settings.zone))
+    return sum(memories.count(backend.db, space, selection) for space in spaces.owned(backend.db, scope))
+
+
+def to_clear(backend: Backend, scope: Scope, filters: Filters) -> dict[Space, list[str]]:
+    selection = selecting.for_listing(filters, datetime.now(backend.settings.zone), clearing=True)
+    return {space: memories.selected_ids(backend.db, space, selection) for space in spaces.owned(backend.db, scope)}
+
+
+def history(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:
+    family = lineage.family(backend.db, memories.readable(backend.db, scope, memory).id)
+    versions = memories.versions(backend.db, [member.id for member in family if member.updated_at])
+    return [
+        step
+        for member in sorted(family, key=lambda member: member.order)
+        for step in (*(version for version in versions if version.id == member.id), member)
+    ]
+
+
+def related(backend: Backend, scope: Scope, memory: MemoryOrId, asked: RelatedArgs) -> list[Related]:
+    known = {name for relation in TYPES.values() for name in (relation.name, relation.inverse)}
+    if unknown := set(asked.relations or ()) - known:
+        raise InvalidInput(f"{min(unknown)!r} is not a relation. Use {', '.join(sorted(known))}.")
+    start = memories.readable(backend.db, scope, memory)
+    found: list[Related] = []
+    seen, frontier = [start.id], [start.id]
+    for depth in range(1, asked.depth + 1):
+        steps = relations.around(backend.db, start.scope.key, frontier, seen, asked.relations, asked.limit - len(found))
+        reached = memories.load(backend.db, (link.other for _, link, _ in steps))
+        stated = {link.other for _, link, _ in steps if link.by != "similarity"}
+        found += [
+            Related(
+                memory=reached[link.other],
+                relation=link.name,
+                strength=link.strength,
+                reason=reason,
+                by=link.by,
+                source=source,
+                depth=depth,
+            )
+            for source, link, reason in steps
+            if link.other in reached and (link.by != "similarity" or link.other not in stated)
+        ]
+        frontier = list(reached)
+        seen += frontier
+    return found

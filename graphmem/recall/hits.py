@@ -1,0 +1,56 @@
+"""Ranked rows as Hit records, with what each replaced and what disagrees with it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from graphmem.model.records import Hit, Memory
+from graphmem.recall.ranking import Ranking
+from graphmem.recall.reading import Reading
+from graphmem.recall.reconcile import Reconciler
+from graphmem.store import cards, memories
+from graphmem.store.cards import Card
+
+
+def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Mapping[int, float]) -> list[Hit]:
+    chosen = {row: ranking.pool.cards[row] for row in scores}
+    known_at = reading.selection.known_at
+    opposed = {card.id: _opposed(card, reconciler, reading) for card in chosen.values()}
+    wanted = [card.id for card in chosen.values() if not card.whole]
+    wanted += [id for card in chosen.values() for id in (*opposed[card.id], *reconciler.replaces.get(card.id, ()))]
+    loaded = memories.load(reading.db, wanted)
+    dated = [card.id for card in chosen.values() if known_at or card.replaced_at]
+    versions = memories.versions(reading.db, list(set(dated))) if dated else []
+    hits = []
+    for row, card in chosen.items():
+        if memory := _version(card, versions, known_at) or card.memory() or loaded.get(card.id):
+            replaces = [loaded[id] for id in dict.fromkeys(reconciler.replaces.get(card.id, ())) if id in loaded]
+            if any(link.outgoing and link.type in ("SUPERSEDES", "MERGED_FROM") for link in card.links):
+                replaces += [
+                    old for old in cards.replaced(reading.db, card.id) if not known_at or old.recorded_at <= known_at
+                ]
+            conflicts = [loaded[id] for id in opposed[card.id] if id in loaded]
+            hits.append(
+                Hit(
+                    memory=memory,
+                    score=scores[row],
+                    why=ranking.why(row),
+                    passage=card.text,
+                    replaces=replaces,
+                    conflicts=conflicts,
+                )
+            )
+    return hits
+
+
+def _opposed(card: Card, reconciler: Reconciler, reading: Reading) -> list[str]:
+    ids = [link.other for link in card.links if link.type == "CONTRADICTS"] + reconciler.conflicts.get(card.id, [])
+    others = reading.cards(ids)
+    return [other.id for other, stands in zip(others, reading.selected(others), strict=True) if stands]
+
+
+def _version(card: Card, versions: list[Memory], known_at: datetime | None) -> Memory | None:
+    """The memory as it was before an update, if that is what was asked for or what matched."""
+    own = [version for version in versions if version.id == card.id]
+    if known_at:
+        return next((version for version in own if version.valid_until and version.valid_until > known_at), None)
+    return next((version for version in own if version.valid_until == card.replaced_at), None)

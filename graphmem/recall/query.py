@@ -1,0 +1,91 @@
+"""What a query asks for, beyond its words: whom, when, and exactly which phrases."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from graphmem.language.dates import Period, asks_when, find_dates, recency_of
+from graphmem.language.secrets import mask
+from graphmem.language.terms import STOP_WORDS, UNSPACED, content_terms, terms
+from graphmem.model.filters import Search
+from graphmem.store.lucene import MOST_TERMS
+
+# People tell of an event in the days after it.
+TOLD_WITHIN = timedelta(days=7)
+
+_QUOTED = re.compile(r'(?<!\w)["“]([^"“”]{1,500})["”](?!\w)')
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_MOST_PHRASES = 8
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    meaning: str  # the text to embed
+    terms: list[str]
+    speakers: frozenset[str]
+    speaker_terms: list[str]
+    phrases: list[str]
+    only_phrases: bool
+    period: Period | None
+    asks_when: bool
+    recency: float
+
+    @property
+    def telling_period(self) -> tuple[datetime, datetime] | None:
+        """When a memory about the period would have been said."""
+        return self.period and (self.period.start, self.period.end + TOLD_WITHIN)
+
+
+def analyse(search: Search, speakers: Iterable[str], now: datetime, keep_secrets: bool) -> Query:
+    text = f"{search.query}\n{search.hint}" if search.hint else search.query
+    if not keep_secrets:
+        text = mask(text)[0]
+    named = _named(text, speakers)
+    speaker_terms = [term for spelling in named.values() for term in terms(spelling)]
+    all_terms = content_terms(text)[:MOST_TERMS]
+    topic_terms = [term for term in all_terms if term not in speaker_terms]
+    phrases = [phrase for phrase in _QUOTED.findall(search.query) if terms(phrase)][:_MOST_PHRASES]
+    dates = [mention.period for mention in find_dates(text, now, asking=True)]
+    return Query(
+        text=search.query.strip(),
+        meaning=_in_first_person(text, named.values()) if topic_terms else text,
+        terms=topic_terms or all_terms,
+        speakers=frozenset(named),
+        speaker_terms=speaker_terms,
+        phrases=phrases,
+        only_phrases=bool(phrases) and not terms(_QUOTED.sub("", search.query)),
+        period=Period(min(start for start, _ in dates), max(end for _, end in dates)) if dates else None,
+        asks_when=asks_when(search.query),
+        recency=recency_of(search.query) if search.recency is None else search.recency,
+    )
+
+
+def _named(text: str, speakers: Iterable[str]) -> dict[str, str]:
+    """The speakers that the text names, in full or by first name, each with the spelling used."""
+    lowered = text.lower()
+    named = {}
+    for speaker in speakers:
+        for name in (speaker, speaker.split()[0]):
+            # "Will" and "May" are names only where a capital inside the sentence says so.
+            pattern = rf"(?<=\w ){re.escape(name)}\b" if name.lower() in STOP_WORDS else rf"(?i)\b{re.escape(name)}\b"
+            if len(name) > 1 and name.lower() in lowered and (found := re.search(pattern, text)):
+                named[speaker] = found.group()
+                break
+    return named
+
+
+def _in_first_person(text: str, names: Iterable[str]) -> str:
+    """Speakers call themselves "I". Their names turn up in what others say to them, which misleads an embedder."""
+    for name in names:
+        text = re.sub(rf"\b{re.escape(name)}\b(['’]s\b)?", lambda found: "my" if found[1] else "I", text)
+    return text
+
+
+def phrase_pattern(phrase: str) -> str:
+    """A Java pattern for texts that hold these words in this order, whatever the case and spacing."""
+    words = r"\s+".join("".join(rf"\x{{{ord(letter):x}}}" for letter in word) for word in phrase.split())
+    if not _UNSPACED.search(phrase):
+        words = rf"(?<![\p{{L}}\p{{N}}]){words}(?![\p{{L}}\p{{N}}])"
+    return f"(?isU).*{words}.*"

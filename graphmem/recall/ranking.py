@@ -1,0 +1,144 @@
+"""One linear ranking over the pool, and the scores that callers see."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmem.model.records import Step, Why
+from graphmem.model.vectors import Floats
+from graphmem.recall.pool import Pool
+from graphmem.recall.signals import Signals, own_signals, thread_signals
+from graphmem.store.cards import Card
+
+# A score falls by a factor of e for each so many points below the best.
+TEMPERATURE = 3.5
+BRIDGE_SIGNALS = ("shared_name", "name_and_words", "name_and_meaning", "name_is_subject")
+_SAME_AS = {"best_words": "words", "nuance": "meaning"}
+_WORTH_TELLING = 0.25
+
+
+class Bridge(NamedTuple):
+    """A step over a shared name. It adds to the points of the row that it reaches."""
+
+    source: int
+    step: Step
+    signals: Floats  # in the order of BRIDGE_SIGNALS
+    points: float
+
+
+class Lift(NamedTuple):
+    """Points that a row takes over from another, if they are more than its own."""
+
+    source: int
+    step: Step | None
+    signal: str
+    points: float
+
+
+class Ranking:
+    def __init__(self, pool: Pool, weights: Mapping[str, float], depth: int) -> None:
+        self.pool = pool
+        self.weights = weights
+        self.bridges: dict[int, Bridge] = {}
+        self.lifts: dict[int, Lift] = {}
+        self.outdated: set[int] = set()  # rows that the walk does not go on from
+        self._reranked: dict[int, float] = {}
+        self._depth = depth
+        self._rescore()
+
+    def add(self, cards: Iterable[Card]) -> None:
+        self.pool.add(cards)
+        if len(self.pool.cards) > len(self.points):
+            self._rescore()
+
+    def _rescore(self) -> None:
+        self.signals: Signals = own_signals(self.pool) | (thread_signals(self.pool, self._depth) if self._depth else {})
+        factors = np.array([self.weights[name] for name in self.signals], np.float32)
+        self._parts = np.array(list(self.signals.values())) * factors[:, None]
+        self._own = self._parts.sum(axis=0, dtype=np.float64)
+        self.points = self._own.copy()
+        for row in self.bridges.keys() | self.lifts.keys() | self._reranked.keys():
+            self._total(row)
+
+    def _total(self, row: int) -> None:
+        bridged = self._own[row] + (self.bridges[row].points if row in self.bridges else 0)
+        self.points[row] = max(bridged, self.lifts[row].points) if row in self.lifts else bridged
+        self.points[row] += self._reranked.get(row, 0)
+
+    def adjust(self, row: int, points: float) -> None:
+        """Add a reranker's opinion."""
+        self._reranked[row] = points
+        self._total(row)
+
+    def bridge(self, row: int, bridge: Bridge) -> None:
+        if bridge.points > (self.bridges[row].points if row in self.bridges else 0):
+            self.bridges[row] = bridge
+            self._total(row)
+
+    def lift(self, row: int, lift: Lift) -> None:
+        if lift.points > self.points[row]:
+            self.lifts[row] = lift
+            self._total(row)
+
+    def best(self, count: int | None = None) -> list[int]:
+        rows: list[int] = np.argsort(-self.points, kind="stable")[:count].tolist()
+        return rows
+
+    def share(self, row: int) -> float:
+        """Of the best row's score."""
+        return math.exp((self.points[row] - self.points.max()) / TEMPERATURE)
+
+    def topicality(self) -> float:
+        """How likely it is that anything here bears on the query, judged by the best match and not by its rivals."""
+        lead = float(self.pool.match.max()) - self.weights["topic_midpoint"]
+        return 1 / (1 + math.exp(-self.weights["topic_slope"] * lead))
+
+    def trail(self, row: int) -> list[tuple[int, Step | None]]:
+        """The rows that led to this one, the first first, each with the step taken from it."""
+        trail: list[tuple[int, Step | None]] = []
+        seen = {row}
+        while (came := self.lifts.get(row) or self.bridges.get(row)) and came.source not in seen:
+            row = came.source
+            seen.add(row)
+            trail.insert(0, (row, came.step))
+        return trail
+
+    def why(self, row: int) -> Why:
+        parts = dict(zip(self.signals, self._parts[:, row].tolist(), strict=True))
+        if row in self.bridges:
+            parts["shared_name"] = self.bridges[row].points
+        if row in self.lifts:
+            parts[self.lifts[row].signal] = max(self.lifts[row].points - sum(parts.values()), _WORTH_TELLING)
+        told = {"reranker": self._reranked.get(row, 0)}
+        for name, points in parts.items():
+            name = self._told_as(name, row)
+            told[name] = told.get(name, 0) + points
+        ranked = sorted(told.items(), key=lambda item: -item[1])
+        signals = {
+            name: round(points, 2) for name, points in ranked if points >= _WORTH_TELLING or name == ranked[0][0]
+        }
+        return Why(signals=signals, path=[step for _, step in self.trail(row) if step] or self._thread_path(row))
+
+    def _told_as(self, name: str, row: int) -> str:
+        """An estimated signal is told as the one that it was estimated from."""
+        name = _SAME_AS.get(name, name)
+        if self.pool.cards[row].thread is None and name.startswith(("turn_", "thread", "exchange")):
+            name = "words" if name.endswith("words") else "meaning"
+        if name == "meaning" and not self.pool.vectors[row].any():
+            return "words"
+        return "meaning" if name == "words" and not self.pool.uses_words else name
+
+    def follows_a_match(self, row: int) -> bool:
+        return bool(self._thread_path(row))
+
+    def _thread_path(self, row: int) -> list[Step]:
+        """The steps from a nearby turn that matches clearly better."""
+        card, pool = self.pool.cards[row], self.pool
+        for distance in range(min(self._depth, 2)):
+            for relation, ids in (("next", card.before), ("previous", card.after)):
+                near = pool.rows.get(ids[distance]) if distance < len(ids) else None
+                if near is not None and pool.match[near] > max(pool.match[row], 0.1) + 0.1:
+                    return [Step(source=source, relation=relation) for source in ids[distance::-1]]
+        return []

@@ -1,0 +1,69 @@
+"""One search's view of the graph: what it may return, read through the cache."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from graphmem.model.filters import Selection
+from graphmem.recall.cache import Snapshot
+from graphmem.store import cards, entities, indexes
+from graphmem.store.cards import Card
+from graphmem.store.database import Reader
+from graphmem.store.passages import former
+from graphmem.store.rows import status_at
+
+# A name with more mentions than this is a hub: the walk follows it only among the candidates at hand.
+HUB = 24
+
+
+class Reading:
+    def __init__(self, db: Reader, snapshot: Snapshot, selection: Selection, plain: bool, versions: bool) -> None:
+        self.db = db
+        self.snapshot = snapshot
+        self.selection = selection
+        self.plain = plain
+        self.spaces = snapshot.spaces + [former(space) for space in snapshot.spaces if versions]
+        self._admitted: dict[str, bool] = {}
+
+    def cards(self, passages: Iterable[str]) -> list[Card]:
+        held = self.snapshot.cards
+        wanted = list(dict.fromkeys(passages))
+        if missing := [passage for passage in wanted if passage not in held]:
+            held.update((card.passage, card) for card in cards.load(self.db, self.spaces, missing))
+        return [held[passage] for passage in wanted if passage in held]
+
+    def mentions(self, names: Iterable[str]) -> dict[str, tuple[int, list[str]]]:
+        held = self.snapshot.mentions
+        if missing := [name for name in set(names) if name not in held]:
+            held.update(entities.mentioning(self.db, self.snapshot.spaces, missing, HUB))
+        return held
+
+    def rarities(self, terms: Sequence[str]) -> list[float]:
+        """BM25's weights, from the spaces that are read and no others."""
+        held = self.snapshot.frequencies
+        if missing := [term for term in terms if term not in held]:
+            held.update(zip(missing, indexes.frequencies(self.db, self.snapshot.spaces, missing), strict=True))
+        # As if there were some more memories, since in a handful every word looks common.
+        size = self.snapshot.size + 20
+        counts = (max(size // 8, held[term]) if held[term] >= indexes.MOST_COUNTED else held[term] for term in terms)
+        return [math.log(1 + max(size - count + 0.5, 0.5) / (count + 0.5)) for count in counts]
+
+    def admit(self, ids: Iterable[str]) -> None:
+        """Note memories that the database has already checked against the selection."""
+        self._admitted.update(dict.fromkeys(ids, True))
+
+    def selected(self, given: Sequence[Card]) -> list[bool]:
+        if self.plain:
+            now = self.selection.now.astimezone(UTC)
+            return [card.spoken and (card.settled or status_at(card.row, now) == "current") for card in given]
+        if unknown := list({card.id for card in given} - self._admitted.keys()):
+            self._admitted.update(dict.fromkeys(unknown, False))
+            self.admit(indexes.admitted(self.db, unknown, self.selection))
+        return [self._admitted[card.id] and _was_held(card, self.selection.known_at) for card in given]
+
+
+def _was_held(card: Card, known_at: datetime | None) -> bool:
+    """Whether the passage is of the wording that the store held then."""
+    if known_at is None:
+        return True
+    return card.written_at <= known_at and (card.replaced_at is None or known_at < card.replaced_at)

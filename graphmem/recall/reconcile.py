@@ -1,0 +1,155 @@
+"""Put what is true now first. Nothing here writes, so it also works across spaces and before any job has run."""
+
+from collections import defaultdict
+
+from graphmem.language.statements import Verdict, compare, same_subject
+from graphmem.language.voices import key_cue
+from graphmem.model.records import Step
+from graphmem.recall.ranking import Lift, Ranking
+from graphmem.recall.reading import Reading
+from graphmem.store import cards, indexes, lucene
+from graphmem.store.cards import Card
+from graphmem.store.rows import status_at
+
+_CHECKED = 6
+_RIVALS = 8
+_JUST_ABOVE = 0.01
+# A newer memory that may merely be a second fact goes first only if the query has no clear reason to prefer the older.
+RIVAL_MARGIN = 0.2
+PARAPHRASE_SIMILARITY = 0.2
+PARAPHRASE_MARGIN = 0.3
+_PARAPHRASES = 5
+
+
+class Reconciler:
+    def __init__(self, ranking: Ranking, reading: Reading) -> None:
+        self._ranking = ranking
+        self._pool = ranking.pool
+        self._reading = reading
+        self._moment = (reading.selection.as_of or reading.selection.now).timestamp()
+        self._successors: dict[str, str | None] = {}
+        self._newer: dict[tuple[int, int], bool] = {}
+        self._keys: set[str] = set()
+        self.hidden: set[str] = set()  # superseded by a memory of another space
+        self.replaces: dict[str, list[str]] = defaultdict(list)
+        self.conflicts: dict[str, list[str]] = defaultdict(list)
+
+    def run(self, limit: int) -> None:
+        self._forward_retired(limit)
+        if len(self._reading.snapshot.spaces) > 1:
+            self._settle_keys(limit)
+        if self._ranking.weights["newer_first"]:
+            for row in self._ranking.best(_CHECKED):
+                self._put_newer_first(row)
+
+    def _forward_retired(self, limit: int) -> None:
+        """A retired memory that matches leads to the one that stands in its place."""
+        ranking, pool = self._ranking, self._pool
+        retired = [row for row in ranking.best(limit + _CHECKED) if not pool.cards[row].settled]
+        if unknown := [pool.cards[row].id for row in retired if pool.cards[row].id not in self._successors]:
+            found = cards.successors(self._reading.db, unknown, self._reading.selection)
+            self._successors |= dict.fromkeys(unknown) | found
+            ranking.add(self._reading.cards(found.values()))
+        for row in retired:
+            card = pool.cards[row]
+            status = status_at(card.row, self._reading.selection.now)
+            if status in ("superseded", "merged") and (successor := self._successors[card.id]) in pool.rows:
+                step = Step(source=card.id, relation="merged_into" if status == "merged" else "superseded_by")
+                self._outdate(row, pool.rows[successor or ""], step)
+
+    def _outdate(self, row: int, by: int, step: Step | None) -> None:
+        self._ranking.outdated.add(row)
+        self._ranking.lift(by, Lift(row, step, "newer", self._ranking.points[row] + _JUST_ABOVE))
+
+    def _settle_keys(self, limit: int) -> None:
+        ranking, pool, reading = self._ranking, self._pool, self._reading
+        keys = {key for row in ranking.best(limit + _CHECKED) if (key := pool.cards[row].row.get("key"))}
+        if unseen := keys - self._keys:
+            self._keys |= unseen
+            search = lucene.query(reading.snapshot.spaces, "cues", map(key_cue, unseen))
+            ranking.add(reading.cards(indexes.by_words(reading.db, search, reading.selection, 8 * len(unseen))))
+        for key in keys:
+            holders = [row for row in pool.rows.values() if pool.cards[row].row.get("key") == key]
+            holders = [row for row in holders if self._stands(pool.cards[row])]
+            newest = max(holders, key=lambda row: pool.cards[row].order, default=0)
+            for row in holders:
+                if pool.cards[row].row["space"] != pool.cards[newest].row["space"]:
+                    self._across_spaces(row, newest)
+
+    def _across_spaces(self, row: int, newer: int) -> None:
+        old, new = self._pool.cards[row], self._pool.cards[newer]
+        if old.row.get("author") == new.row.get("author") and old.voice.person == new.voice.person:
+            self.hidden.add(old.id)
+            self.replaces[new.id].append(old.id)
+            self._outdate(row, newer, Step(source=old.id, relation="superseded_by"))
+        elif old.text != new.text:
+            self.conflicts[new.id].append(old.id)
+            self.conflicts[old.id].append(new.id)
+
+    def _stands(self, card: Card) -> bool:
+        return card.at <= self._moment and self._reading.selected([card])[0]
+
+    def _put_newer_first(self, row: int) -> None:
+        pool, card = self._pool, self._pool.cards[row]
+        if card.voice.person is None:
+            self._put_person_first(row)
+        elif card.cues:
+            later = [
+                other
+                for other, rival in enumerate(pool.cards)
+                if rival.order > card.order and not card.cues.isdisjoint(rival.cues)
+            ]
+            later = sorted(later, key=lambda other: -pool.match[other])[:_RIVALS]
+            for other in sorted(later, key=lambda other: pool.cards[other].order):
+                if (row, other) not in self._newer:
+                    self._newer[row, other] = self._goes_before(row, other)
+                if self._newer[row, other]:
+                    self._outdate(row, other, None)
+                    row = other
+
+    def _goes_before(self, row: int, other: int) -> bool:
+        old, new = self._pool.cards[row], self._pool.cards[other]
+        if new.voice.person is None or old.text == self._pool.query.text or old.row.get("restored_at"):
+            return False
+        verdict = compare(old.statement, new.statement)
+        if verdict not in (Verdict.REPLACES, Verdict.AMENDS, Verdict.RIVALS) or not self._stands(new):
+            return False
+        if verdict is Verdict.REPLACES and old.row["space"] != new.row["space"]:
+            self._across_spaces(row, other)
+        return verdict is Verdict.REPLACES or self._asked_alike(row, other, RIVAL_MARGIN)
+
+    def _asked_alike(self, row: int, other: int, margin: float) -> bool:
+        pool = self._pool
+        keeps_terms = not ((pool.coverage[row] > 0) & (pool.coverage[other] == 0)).any()
+        return keeps_terms and bool(pool.meaning[other] > pool.meaning[row] - margin)
+
+    def _put_person_first(self, row: int) -> None:
+        """An assistant that repeats an outdated fact must not outrank the person who corrected it."""
+        pool, card = self._pool, self._pool.cards[row]
+        if card.row.get("role") != "assistant":
+            return
+        for other in self._ranking.best(_CHECKED):
+            theirs = pool.cards[other]
+            alike = pool.vectors[row] @ pool.vectors[other] > 0.6
+            if alike and theirs.voice.person is not None and (successor := self._successors.get(theirs.id)):
+                self._outdate(row, pool.rows[successor], None)
+
+    def order_paraphrases(self, rows: list[int]) -> None:
+        """Among the first hits, put the newer first where they are about the same subject and topic in other words."""
+        pool = self._pool
+        if not self._ranking.weights["newer_first"]:
+            return
+        for row in rows[:2]:
+            old = pool.cards[row]
+            for other in rows[:_PARAPHRASES]:
+                new = pool.cards[other]
+                if (
+                    old.at < new.at <= self._moment
+                    and pool.vectors[row] @ pool.vectors[other] > PARAPHRASE_SIMILARITY
+                    and pool.match[other] > pool.match[row] - PARAPHRASE_MARGIN
+                    and old.voice.person is not None
+                    and old.voice.person == new.voice.person
+                    and old.text != pool.query.text
+                    and same_subject(old.statement, new.statement)
+                ):
+                    self._outdate(row, other, None)

@@ -1,0 +1,120 @@
+"""A search, from the query to the hits: candidates, the walk, ranking and reconciliation."""
+
+import math
+from datetime import datetime
+from typing import NamedTuple
+
+from graphmem.backend import Backend
+from graphmem.errors import Unavailable
+from graphmem.evolve.indexing import searchable
+from graphmem.language.times import first_moment
+from graphmem.model.filters import Search
+from graphmem.model.records import Hits
+from graphmem.model.scope import Scope
+from graphmem.providers import reranker
+from graphmem.recall import candidates, hits, walk
+from graphmem.recall.cache import Snapshots
+from graphmem.recall.candidates import Candidates
+from graphmem.recall.pool import Pool
+from graphmem.recall.ranking import Ranking
+from graphmem.recall.reconcile import Reconciler
+from graphmem.recall.weights import weights
+
+# Below this cosine, a memory that shares no term with the query has nothing to do with it.
+_UNRELATED = 0.1
+_RERANKED = 30
+_RERANKER_WEIGHT = 0.5
+
+
+class Ranked(NamedTuple):
+    ranking: Ranking
+    reconciler: Reconciler
+    rows: list[int]  # those that may be returned, the best first
+
+
+def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) -> Hits:
+    found = gather(backend, snapshots, scope, asked)
+    if not found.cards:
+        return Hits([], found.warnings)
+    ranking, reconciler, rows = rank(backend, found, asked)
+    topicality, best = ranking.topicality(), ranking.share(rows[0]) if rows else 1
+    scores = {row: round(topicality * ranking.share(row) / math.sqrt(best), 4) for row in rows[: asked.limit]}
+    kept = {row: score for row, score in scores.items() if score >= (asked.min_score or 0)}
+    return Hits(hits.build(ranking, reconciler, found.reading, kept), found.warnings)
+
+
+def gather(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) -> Candidates:
+    now = datetime.now(backend.settings.zone)
+    if asked.now is not None:
+        now = first_moment(asked.now, now)
+    found = candidates.gather(backend, snapshots.of(backend.db, scope), scope, asked, now)
+    snapshots.keep(scope, found.reading.snapshot)
+    return found
+
+
+def rank(backend: Backend, found: Candidates, asked: Search) -> Ranked:
+    reading = found.reading
+    pool = Pool(found, backend.encoder.baseline if backend.encoder else 0)
+    depth = 0 if found.closed else asked.depth
+    if depth:
+        walk.along_threads(pool, reading, depth)
+    ranking = Ranking(pool, weights(backend.settings.ranking), depth)
+    reconciler = Reconciler(ranking, reading)
+    reconciler.run(asked.limit)
+    walking = walk.Walk(ranking, reading, depth)
+    for _ in range(depth):
+        if not walking.step():
+            break
+        reconciler.run(asked.limit)
+    if asked.rerank:
+        _rerank(backend, found, ranking, _eligible(found, ranking, reconciler, asked, _RERANKED))
+        reconciler.run(asked.limit)
+    rows = _eligible(found, ranking, reconciler, asked, max(asked.limit, 10))
+    reconciler.order_paraphrases(rows)
+    return Ranked(ranking, reconciler, sorted(rows, key=lambda row: -ranking.points[row]))
+
+
+def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked: Search, count: int) -> list[int]:
+    """The best rows that pass the filters and have some reason to be there, one for each memory."""
+    pool = ranking.pool
+    allowed = {card.id for card in found.cards} if found.closed else None
+    shown = found.reading.selected(pool.cards)
+    rows: dict[object, int] = {}
+    for row in ranking.best():
+        card = pool.cards[row]
+        if (
+            not shown[row]
+            or (card.id in reconciler.hidden and not asked.history)
+            or (allowed and card.id not in allowed)
+        ):
+            continue
+        if found.closed or _has_reason(found, ranking, row):
+            rows.setdefault((card.id, asked.history and card.replaced_at), row)
+            if len(rows) == count:
+                break
+    return list(rows.values())
+
+
+def _has_reason(found: Candidates, ranking: Ranking, row: int) -> bool:
+    pool, query = ranking.pool, found.query
+    if pool.coverage[row].any() or row in ranking.lifts or row in ranking.bridges:
+        return True
+    # A filter, a date or a wish for recent memories is a reason in itself.
+    if found.encoded and (pool.meaning[row] > _UNRELATED or not found.reading.plain or query.period or query.recency):
+        return True
+    return ranking.follows_a_match(row)
+
+
+def _rerank(backend: Backend, found: Candidates, ranking: Ranking, rows: list[int]) -> None:
+    cards = [ranking.pool.cards[row] for row in rows]
+    passages = [
+        searchable(card.row.get("title"), f"{card.speaker}: {card.text}" if card.speaker else card.text)
+        for card in cards
+    ]
+    try:
+        odds = reranker.relevance(backend.settings, found.query.text, passages)
+    except Unavailable as error:
+        found.warnings.append(f"{error} The hits were not reranked.")
+        return
+    for row, relevance in zip(rows, odds, strict=True):
+        ranking.adjust(row, _RERANKER_WEIGHT * (relevance - min(odds)))

@@ -1,0 +1,96 @@
+"""What the handles of one client share: the connection, the embedder, the worker and the cache."""
+
+import atexit
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from graphmem.backend import Backend, locate
+from graphmem.errors import GraphMemError
+from graphmem.evolve.worker import Worker
+from graphmem.providers.embedders import Embedder, LocalEmbedder, choose_embedder
+from graphmem.providers.encoder import Encoder
+from graphmem.recall.cache import Snapshots
+from graphmem.recall.weights import weights
+from graphmem.settings import Settings
+from graphmem.store.database import Database
+
+
+class Running(NamedTuple):
+    backend: Backend
+    worker: Worker
+    snapshots: Snapshots
+
+
+class Runtime:
+    """Opens at first use, and again in a forked child, where the parent's threads and sockets are of no use."""
+
+    def __init__(self, settings: Settings, embedder: Embedder | None) -> None:
+        self.settings = settings
+        self.db = Database(partial(locate, settings))
+        self._own_embedder = embedder
+        self._running: dict[int, Running] = {}
+        self._locks: dict[int, threading.Lock] = {}
+        # Refuse bad settings before anything is started.
+        self.new_encoder()
+        weights(settings.ranking)
+
+    def new_encoder(self) -> Encoder | None:
+        embedder = choose_embedder(self.settings, self._own_embedder)
+        return None if embedder is None else Encoder(embedder)
+
+    @property
+    def running(self) -> Running:
+        process = os.getpid()
+        if process not in self._running:
+            with self._locks.setdefault(process, threading.Lock()):
+                if process not in self._running:
+                    self._running[process] = self._start()
+        return self._running[process]
+
+    @contextlib.contextmanager
+    def call(self) -> Iterator[Backend]:
+        """For work that a user is waiting for."""
+        backend, worker, _ = self.running
+        with worker.standing_back():
+            yield backend
+
+    def restart(self) -> None:
+        """Have the next call check the store afresh."""
+        if running := self._running.pop(os.getpid(), None):
+            running.worker.close()
+            if running.backend.encoder:
+                running.backend.encoder.close()
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self.restart()
+        self.db.close()
+
+    def _start(self) -> Running:
+        encoder = self.new_encoder()
+        with _loading(encoder):
+            backend = Backend(self.settings, self.db, encoder)
+        atexit.unregister(self.close)
+        atexit.register(self.close)
+        return Running(backend, Worker(backend, self.settings.worker), Snapshots())
+
+
+@contextlib.contextmanager
+def _loading(encoder: Encoder | None) -> Iterator[None]:
+    """Load a local model while the database starts. A failure shows, with its cause, at the first use."""
+
+    def load() -> None:
+        if encoder and isinstance(encoder.embedder, LocalEmbedder):
+            with contextlib.suppress(GraphMemError):
+                encoder.encode(["warm"])
+
+    loader = threading.Thread(target=load, name="graphmem-loader", daemon=True)
+    loader.start()
+    try:
+        yield
+    finally:
+        loader.join()

@@ -1,0 +1,124 @@
+"""Cards: all that search needs to know of a passage, its memory and their neighbours, read in one go."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from graphmem.language.names import name_key
+from graphmem.language.statements import Statement, read
+from graphmem.language.voices import Voice, voice
+from graphmem.model.filters import Selection
+from graphmem.model.records import Memory
+from graphmem.model.relations import Link
+from graphmem.store.database import Reader, Row, value
+from graphmem.store.entities import MAIN_KEY
+from graphmem.store.memories import matching
+from graphmem.store.relations import ANY_TYPE, LINK
+from graphmem.store.rows import RECORD, native, to_memory
+from graphmem.store.selection import SELECTED, parameters
+
+MOST_LINKS = 48
+_MOST_REPLACED = 5
+
+# A long memory's record is left until it is a hit.
+_OUTLINE = """m{.id, .space, .kind, .title, .key, .author, .group, .role, .speaker, .thread, .status, .valid_until,
+    .expires, .importance, .happened_start, .happened_end, at: toString(m.at), recorded_at: toString(m.recorded_at)}"""
+
+
+class Card:
+    """Never changed once it is made, so that searches can share it."""
+
+    def __init__(self, fields: Sequence[Any]) -> None:
+        passage, text, terms, cues, sketch, words, timely, held, row, before, after, links, names = fields
+        self.passage: str = passage
+        self.row: Row = row
+        self.id: str = row["id"]
+        self.whole = text is None
+        self.text: str = row["text"] if text is None else text
+        self.terms: dict[str, int] = Counter(terms.split())
+        self.length = terms.count(" ") + 1
+        self.cues: frozenset[str] = frozenset((cues or "").split())
+        self.sketch: bytes | None = sketch
+        self.words: bytes | None = words
+        self.timely: bool = timely
+        self.written_at = native(held[0])
+        self.replaced_at: datetime | None = held[1] and native(held[1])  # by an update
+        self.has_question = "?" in self.text
+        self.personal = not self.terms.keys().isdisjoint(("i", "my", "we", "our", "me"))
+        self.asks = self.text.rstrip().endswith("?")
+        self.before: list[str] = before  # the nearest first
+        self.after: list[str] = after
+        self.links = list(map(Link._make, links))
+        self.names: list[str] = names
+        self.at = native(row["at"]).timestamp()
+        self.order = self.at, native(row["recorded_at"]).timestamp()
+        self.happened = tuple(
+            native(row[end]).timestamp() for end in ("happened_start", "happened_end") if row.get(end)
+        )
+        self.thread: str | None = row.get("thread") and row["space"] + row["thread"]
+        self.speaker: str | None = row.get("speaker")
+        self.spoken = row.get("role") in (None, "user", "assistant")
+        self.settled = row["status"] == "current" and not (row.get("valid_until") or row.get("expires"))
+
+    @cached_property
+    def _opening(self) -> str:
+        return name_key(self.row.get("title") or self.text[:120])
+
+    def is_about(self, name: str) -> bool:
+        """Whether the name is its title, or stands where a subject does."""
+        if self.row.get("title"):
+            return self._opening.split(" (")[0].split(",")[0] == name
+        return name in self._opening and not self._opening.endswith(name)
+
+    @cached_property
+    def voice(self) -> Voice:
+        row = self.row
+        return voice(row["kind"], row.get("role"), self.speaker, row.get("author"), row.get("group") is not None)
+
+    @cached_property
+    def statement(self) -> Statement:
+        return read(self.text, self.voice.name)
+
+    def memory(self) -> Memory | None:
+        return to_memory(self.row) if self.whole else None
+
+
+def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list[Card]:
+    rows = value(
+        reader,
+        f"""UNWIND $ids AS id MATCH (p:Passage {{id: id}})<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces
+        RETURN collect([id, p.text, p.terms, p.cues, p.sketch, p.words, p.timely,
+            [toString(p.recorded_at), toString(p.replaced_at)],
+            CASE WHEN p.text IS NULL THEN {RECORD} ELSE {_OUTLINE} END,
+            [(m)<-[:NEXT]-(o) | o.id] + [(m)<-[:NEXT]-()<-[:NEXT]-(o) | o.id],
+            [(m)-[:NEXT]->(o) | o.id] + [(m)-[:NEXT]->()-[:NEXT]->(o) | o.id],
+            COLLECT {{ MATCH (m)-[r:{ANY_TYPE}]-(other:Memory) WHERE r.by IS NULL OR r.by <> 'similarity'
+                RETURN {LINK} ORDER BY r.strength DESC LIMIT $links }},
+            [(m)-[r:MENTIONS]->(e:NamedEntity) WHERE p.text IS NULL OR p.text CONTAINS r.name | {MAIN_KEY}]])""",
+        ids=list(passages),
+        spaces=spaces,
+        links=MOST_LINKS,
+    )
+    return list(map(Card, rows))
+
+
+def successors(reader: Reader, ids: Sequence[str], selection: Selection) -> dict[str, str]:
+    """For each retired memory, the selected one that now stands in its place, if there is one."""
+    query = f"""UNWIND $ids AS id MATCH (:Memory {{id: id}})<-[:SUPERSEDES|MERGED_FROM*1..]-(m)
+    WITH DISTINCT id, m WHERE {SELECTED}
+    WITH id, m ORDER BY m.at DESC, m.recorded_at DESC
+    WITH id, collect(m.id)[0] AS successor RETURN collect([id, successor])"""
+    return dict(value(reader, query, ids=list(ids), f=parameters(selection)))
+
+
+def replaced(reader: Reader, id: str) -> list[Memory]:
+    """What a memory, or a source of it, last superseded."""
+    return matching(
+        reader,
+        """MATCH (:Memory {id: $id})-[:MERGED_FROM*0..1]->()-[:SUPERSEDES]->(m)
+        WITH DISTINCT m ORDER BY m.at DESC, m.recorded_at DESC LIMIT $most""",
+        id=id,
+        most=_MOST_REPLACED,
+    )

@@ -1,0 +1,159 @@
+"""The connection to Neo4j: transactions, retries and errors."""
+
+import os
+import random
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from graphmem.errors import GraphMemError, InvalidInput, Unavailable
+
+if TYPE_CHECKING:
+    import neo4j
+
+T = TypeVar("T")
+Row = dict[str, Any]
+
+_ATTEMPTS = 6
+_FIRST_PAUSE_SECONDS = 0.02
+# Raised when another transaction deletes a node that this one is reading or waiting to lock.
+_VANISHED = "Neo.ClientError.Statement.EntityNotFound"
+
+
+class Connection(NamedTuple):
+    uri: str
+    username: str
+    password: str | None
+    database: str
+
+    def __repr__(self) -> str:
+        return f"Connection(uri={self.uri!r}, username={self.username!r}, password=..., database={self.database!r})"
+
+
+class Reader(Protocol):
+    def run(self, query: str, /, **parameters: Any) -> list[Row]: ...
+
+
+def value(reader: Reader, query: str, /, **parameters: Any) -> Any:
+    """The result of a query that returns one row of one column."""
+    (row,) = reader.run(query, **parameters)
+    (only,) = row.values()
+    return only
+
+
+def _rows(result: "neo4j.Result") -> list[Row]:
+    keys = result.keys()
+    return [dict(zip(keys, tuple.__iter__(record), strict=True)) for record in result]
+
+
+class Transaction:
+    def __init__(self, transaction: "neo4j.Transaction") -> None:
+        self._transaction = transaction
+
+    def run(self, query: str, /, **parameters: Any) -> list[Row]:
+        return _rows(self._transaction.run(query, parameters))
+
+
+class Database:
+    """Thread-safe, and usable after a fork. `locate` is asked again whenever the server stops answering."""
+
+    def __init__(self, locate: Callable[[], Connection]) -> None:
+        self._locate = locate
+        # By process: a child must neither use nor close the sockets of its parent.
+        self._drivers: dict[int, tuple[Connection, neo4j.Driver]] = {}
+        self._locks: dict[int, threading.Lock] = {}
+        self._bookmarks: neo4j.api.BookmarkManager | None = None
+        self._closed = False
+
+    @property
+    def connection(self) -> Connection:
+        return self._driver()[0]
+
+    def run(self, query: str, /, **parameters: Any) -> list[Row]:
+        """Read, in one round trip. The server refuses any write."""
+        return self._retrying("READ", lambda session: _rows(session.run(query, parameters)), repeatable=True)
+
+    def write(self, work: Callable[[Transaction], T], *, repeatable: bool = False) -> T:
+        """Run `work` in one transaction. `repeatable` work does no harm if an earlier attempt was committed unseen."""
+
+        def commit(session: "neo4j.Session") -> T:
+            with session.begin_transaction() as transaction:
+                return work(Transaction(transaction))
+
+        return self._retrying("WRITE", commit, repeatable)
+
+    def close(self) -> None:
+        self._closed = True
+        if opened := self._drivers.pop(os.getpid(), None):
+            opened[1].close()
+
+    # The driver's own retries wait a second, and can't start the private server again.
+    def _retrying(self, mode: str, work: Callable[["neo4j.Session"], T], repeatable: bool) -> T:
+        from neo4j import exceptions
+
+        attempt, lost = 0, False
+        while True:
+            connection, driver = self._driver(relocate=lost)
+            try:
+                with driver.session(
+                    database=connection.database, default_access_mode=mode, bookmark_manager=self._bookmarks
+                ) as session:
+                    return work(session)
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                attempt += 1
+                if isinstance(error, exceptions.IncompleteCommit) and not repeatable:
+                    raise Unavailable("Neo4j went away during a commit. Check whether the change was made.") from error
+                if not (error.is_retryable() or getattr(error, "code", None) == _VANISHED or _is_lost(error)):
+                    raise _translated(error, connection) from error
+                if attempt == _ATTEMPTS:
+                    raise Unavailable(f"Neo4j at {connection.uri} is not answering: {error}") from error
+                lost = _is_lost(error)
+                time.sleep(_FIRST_PAUSE_SECONDS * 2**attempt * random.random())
+
+    def _driver(self, *, relocate: bool = False) -> "tuple[Connection, neo4j.Driver]":
+        if self._closed:
+            raise GraphMemError("This client is closed. Open a new one.")
+        process = os.getpid()
+        if relocate or process not in self._drivers:
+            with self._locks.setdefault(process, threading.Lock()):
+                connection, opened = self._locate(), self._drivers.get(process)
+                if opened is None or opened[0] != connection:
+                    self._drivers[process] = connection, self._connect(connection)
+                    if opened:
+                        opened[1].close()
+        return self._drivers[process]
+
+    def _connect(self, connection: Connection) -> "neo4j.Driver":
+        import neo4j
+
+        if connection.uri.startswith("neo4j"):
+            # Lets a caller read its own writes from any member of a cluster.
+            self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        try:
+            return neo4j.GraphDatabase.driver(
+                connection.uri,
+                auth=(connection.username, connection.password) if connection.password else None,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+                connection_timeout=5,
+                fetch_size=-1,
+            )
+        except (neo4j.exceptions.ConfigurationError, ValueError) as error:
+            raise InvalidInput(f"neo4j_uri must look like neo4j://host:7687. {error}") from None
+
+
+def _is_lost(error: Exception) -> bool:
+    from neo4j import exceptions
+
+    return isinstance(error, exceptions.ServiceUnavailable | exceptions.SessionExpired | exceptions.DatabaseUnavailable)
+
+
+def _translated(error: Exception, connection: Connection) -> GraphMemError:
+    from neo4j import exceptions
+
+    if isinstance(error, exceptions.AuthError):
+        return InvalidInput(f"Neo4j at {connection.uri} refused the login. Check neo4j_username and neo4j_password.")
+    if isinstance(error, exceptions.ClientError):
+        return InvalidInput(f"Neo4j refused the request: {error.message}")
+    return Unavailable(f"Neo4j at {connection.uri} failed: {error}")

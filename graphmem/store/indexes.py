@@ -1,0 +1,185 @@
+"""Look-ups in the vector and keyword indexes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from graphmem.model.filters import Selection
+from graphmem.model.scope import Scope
+from graphmem.model.vectors import Floats
+from graphmem.store import lucene
+from graphmem.store.database import Reader, Row, value
+from graphmem.store.selection import SELECTED, bounds, parameters
+from graphmem.store.spaces import READABLE, STATE, Change, SpaceState, reach
+
+# Counting a term stops here: one this common carries almost no weight.
+MOST_COUNTED = 2000
+_WIDENINGS = (4, 40)
+
+
+def _nearest(filters_vectors: bool, vector: str, dated: bool = False) -> str:
+    """Binds `p` and `score` to the $k passages nearest to a vector."""
+    if not filters_vectors:
+        return f"CALL db.index.vector.queryNodes('graphmem_vectors', $k, {vector}) YIELD node AS p, score"
+    period = "AND p.at >= $period.since AND p.at <= $period.until" if dated else ""
+    return f"""MATCH (p:Passage) SEARCH p IN (VECTOR INDEX graphmem_vectors FOR {vector}
+        WHERE p.space IN $spaces {period} LIMIT $k) SCORE AS score"""
+
+
+def _dialect(filters_vectors: bool) -> str:
+    return "CYPHER 25 " if filters_vectors else ""
+
+
+class FirstLook(NamedTuple):
+    states: list[SpaceState]
+    embedder: str | None
+    generation: int
+    by_meaning: list[str]
+    in_period: list[str]
+    by_words: list[str]
+    frequencies: list[int]
+
+
+_FREQUENCIES = """[search IN $counted | COUNT {
+    CALL db.index.fulltext.queryNodes('graphmem_terms', search, {limit: $most_counted}) YIELD node RETURN node }]"""
+
+
+def _counting(spaces: Sequence[str], terms: Sequence[str]) -> Row:
+    return {"counted": [lucene.query(spaces, "terms", [term]) for term in terms], "most_counted": MOST_COUNTED}
+
+
+def first_look(
+    reader: Reader,
+    scope: Scope,
+    spaces: Sequence[str],
+    *,
+    vector: Floats | None,
+    terms: Sequence[str],
+    uncounted: Sequence[str],
+    period: tuple[datetime, datetime] | None,
+    sizes: tuple[int, int],
+    filters_vectors: bool,
+) -> FirstLook:
+    """All that a search usually needs of the database, in one round trip. Only the space narrows it."""
+    in_space = "" if filters_vectors else "WHERE p.space IN $spaces"
+    row = value(
+        reader,
+        f"""{_dialect(filters_vectors)}MATCH (g:GraphMem)
+        RETURN [COLLECT {{ {READABLE} RETURN {STATE} }}, g.embedder, g.generation,
+            CASE WHEN $vector IS NULL THEN [] ELSE COLLECT {{
+                {_nearest(filters_vectors, "$vector")} {in_space} RETURN p.id }} END,
+            CASE WHEN $vector IS NULL OR $period IS NULL THEN [] ELSE COLLECT {{
+                {_nearest(filters_vectors, "$vector", dated=True)} {in_space} RETURN p.id }} END,
+            CASE WHEN $words IS NULL THEN [] ELSE COLLECT {{
+                CALL db.index.fulltext.queryNodes('graphmem_terms', $words, {{limit: $k_words}}) YIELD node
+                RETURN node.id
+            }} END,
+            {_FREQUENCIES}]""",
+        spaces=spaces,
+        vector=vector,
+        words=lucene.query(spaces, "terms", terms) if terms else None,
+        period=period and bounds(*period),
+        k=sizes[0],
+        k_words=sizes[1],
+        **_counting(spaces, uncounted),
+        **reach(scope),
+    )
+    return FirstLook(sorted(map(SpaceState._make, row[0])), *row[1:])
+
+
+def frequencies(reader: Reader, spaces: Sequence[str], terms: Sequence[str]) -> list[int]:
+    return list(value(reader, f"RETURN {_FREQUENCIES}", **_counting(spaces, terms)))
+
+
+# One passage for each memory, so that a long one can't take every place.
+_BEST_OF_EACH = "WITH m, collect(p.id)[..2] AS ids, max(score) AS best ORDER BY best DESC LIMIT $wanted"
+
+
+def by_meaning(
+    reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
+) -> list[str]:
+    """The nearest passages of selected memories: from the index while that yields enough, or else exactly."""
+    given = {"spaces": spaces, "vector": vector, "f": parameters(selection), "wanted": wanted}
+    period = bounds(selection.since, selection.until)
+    for widening in _WIDENINGS:
+        found = value(
+            reader,
+            f"""{_dialect(filters_vectors)}{_nearest(filters_vectors, "$vector", dated=True)}
+            MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces AND {SELECTED}
+            WITH m, p, score ORDER BY score DESC {_BEST_OF_EACH} RETURN collect(ids)""",
+            k=wanted * widening,
+            period=period,
+            **given,
+        )
+        if len(found) == wanted:
+            break
+    else:
+        found = value(
+            reader,
+            f"""MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
+            WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL AND {SELECTED}
+            MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.sketch IS NOT NULL AND p.space IN $spaces
+            WITH m, p, vector.similarity.cosine(p.embedding, $vector) AS score ORDER BY score DESC
+            {_BEST_OF_EACH} RETURN collect(ids)""",
+            **given,
+        )
+    return [id for ids in found for id in ids]
+
+
+def by_words(reader: Reader, search: str, selection: Selection, wanted: int, patterns: Sequence[str] = ()) -> list[str]:
+    """The best passages of selected memories that match a Lucene query, and every pattern."""
+    query = f"""CALL db.index.fulltext.queryNodes('graphmem_terms', $search) YIELD node AS p
+    MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE {SELECTED}
+        AND all(pattern IN $patterns WHERE coalesce(p.text, m.text) =~ pattern OR m.title =~ pattern)
+    WITH m, p LIMIT $k WITH m, collect(p.id) AS ids
+    RETURN collect(ids[..2])[..$wanted] AS found, sum(size(ids)) AS seen"""
+    k = wanted
+    while True:
+        (row,) = reader.run(query, search=search, f=parameters(selection), patterns=list(patterns), k=k, wanted=wanted)
+        if row["seen"] < k or len(row["found"]) == wanted:
+            return [id for ids in row["found"] for id in ids]
+        k *= 8
+
+
+def holding_all(change: Change, terms: Sequence[str], wanted: int) -> list[str]:
+    query = """CALL db.index.fulltext.queryNodes('graphmem_terms', $search, {limit: $wanted}) YIELD node
+    MATCH (node)<-[:HAS_PASSAGE]-(m) RETURN collect(DISTINCT m.id)"""
+    return list(value(change, query, search=lucene.query([change.space.key], "terms", [], terms), wanted=wanted))
+
+
+def latest(reader: Reader, spaces: Sequence[str], selection: Selection, wanted: int, now: datetime) -> list[str]:
+    """The selected memories that were said last."""
+    query = f"""UNWIND $spaces AS space
+    CALL (space) {{
+        MATCH (m:Memory) USING INDEX m:Memory(space, at) WHERE m.space = space AND m.at <= $now AND {SELECTED}
+        RETURN m ORDER BY m.space DESC, m.at DESC, m.recorded_at DESC LIMIT $wanted
+    }}
+    WITH m ORDER BY m.at DESC, m.recorded_at DESC LIMIT $wanted RETURN collect(m.id)"""
+    given = {"spaces": spaces, "f": parameters(selection), "wanted": wanted, "now": bounds(None, now)["until"]}
+    return list(value(reader, query, **given))
+
+
+def admitted(reader: Reader, ids: Sequence[str], selection: Selection) -> list[str]:
+    query = f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE {SELECTED} RETURN collect(id)"
+    return list(value(reader, query, ids=list(ids), f=parameters(selection)))
+
+
+def neighbours(
+    reader: Reader, space: str, ids: Sequence[str], wanted: int, filters_vectors: bool
+) -> list[tuple[str, str, float]]:
+    """Each memory's nearest others, by the opening passage, with their cosine."""
+    rows = value(
+        reader,
+        f"""{_dialect(filters_vectors)}UNWIND $ids AS id MATCH (own:Passage {{id: id}}) WHERE own.sketch IS NOT NULL
+        CALL (own, id) {{
+            {_nearest(filters_vectors, "own.embedding")}
+            MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE m.id <> id AND p.space IN $spaces AND m.status <> 'merged'
+            WITH m, max(score) AS best ORDER BY best DESC LIMIT $wanted RETURN m.id AS other, 2 * best - 1 AS cosine
+        }}
+        RETURN collect([id, other, cosine])""",
+        ids=list(ids),
+        spaces=[space],
+        wanted=wanted,
+        k=wanted * (2 if filters_vectors else _WIDENINGS[-1]),
+    )
+    return [(id, other, cosine) for id, other, cosine in rows]

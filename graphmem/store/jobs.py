@@ -1,0 +1,153 @@
+"""Job nodes: claims under a lease, one attempt budget, and failures that stay visible."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from graphmem.model.records import Job
+from graphmem.model.scope import Space
+from graphmem.store.database import Database, Reader, Transaction, value
+from graphmem.store.rows import to_space
+from graphmem.store.spaces import Change, new_id
+
+ATTEMPTS = 5
+
+# A job is due when it is new, when its pause has passed, or when its lease has run out. A failed one is never due.
+_TAKEABLE = """j.due <= datetime() AND j.kind IN keys($leases) AND (j.needs IS NULL OR j.needs = $has)
+AND ($client IS NULL OR j.client = $client)"""
+_LOCKED = "UNWIND $ids AS id MATCH (j:Job {id: id}) SET j.locked = true REMOVE j.locked"
+_HELD = f"{_LOCKED} WITH j WHERE j.lease = $lease"
+_RECORD = """{id: j.id, kind: j.kind, attempts: j.attempts, error: j.error, memories: [(j)-[:FOR]->(m) | m.id],
+    state: CASE WHEN j.due IS NULL THEN 'failed' WHEN j.lease IS NOT NULL AND j.due > datetime() THEN 'running'
+        ELSE 'waiting' END,
+    waits_for: CASE WHEN j.due IS NULL OR j.lease IS NOT NULL THEN null
+        WHEN j.due > datetime() THEN 'the time ' + toString(j.due)
+        WHEN j.needs IS NOT NULL THEN 'a worker with the embedder ' + j.needs ELSE 'any worker' END}"""
+
+
+class Claim(NamedTuple):
+    """Jobs of one kind in one space, taken to be done together."""
+
+    kind: str
+    space: Space
+    ids: list[str]
+    memories: list[str]
+    lease: str
+    client: str | None
+
+
+class LeaseLost(Exception):
+    """Another worker has taken the jobs over, or their memories were deleted."""
+
+
+def claim(db: Database, leases: Mapping[str, float], has: str | None, client: str | None, most: int) -> Claim | None:
+    """Take the oldest due job, and others like it up to `most` memories. `leases` gives the seconds for each kind."""
+    given = {"leases": dict(leases), "has": has, "client": client}
+    while due := db.run(
+        f"""MATCH (j:Job) USING INDEX j:Job(due) WHERE {_TAKEABLE} WITH j ORDER BY j.due LIMIT $most
+        RETURN j.id AS id, [j.kind, j.space, j.client] AS sort, j.attempts AS attempts, COUNT {{ (j)-[:FOR]->() }} AS size""",
+        most=most,
+        **given,
+    ):
+        ids, size = [due[0]["id"]], due[0]["size"]
+        # A job that has failed before runs alone, so that it can't spend the attempts of others.
+        for job in due[1:] if not due[0]["attempts"] else []:
+            if job["sort"] == due[0]["sort"] and not job["attempts"] and (size := size + job["size"]) <= most:
+                ids.append(job["id"])
+        if taken := db.write(lambda tx: _take(tx, sorted(ids), given), repeatable=True):  # noqa: B023
+            return taken
+    return None
+
+
+def _take(tx: Transaction, ids: list[str], given: Mapping[str, object]) -> Claim | None:
+    # Matching a free job does not lock it. So lock first, in a fixed order, and only then check.
+    tx.run(_LOCKED, ids=ids)
+    lease = new_id()
+    rows = tx.run(
+        f"""UNWIND $ids AS id MATCH (j:Job {{id: id}}) WHERE {_TAKEABLE}
+        OPTIONAL MATCH (s:Space {{key: j.space}})
+        WITH j, s, j.attempts < $attempts AND s IS NOT NULL AS fresh
+        SET j += CASE WHEN fresh
+            THEN {{lease: $lease, attempts: j.attempts + 1, due: datetime() + duration({{seconds: $leases[j.kind]}})}}
+            ELSE {{lease: null, due: null, error: 'Its worker stopped before it was done.'}} END
+        WITH j, s WHERE fresh
+        RETURN j.id AS id, j.kind AS kind, j.client AS client, s{{.namespace, .user, .agent, .group}} AS space,
+            [(j)-[:FOR]->(m) | m.id] AS memories""",
+        ids=ids,
+        lease=lease,
+        attempts=ATTEMPTS,
+        **given,
+    )
+    if not rows:
+        return None
+    memories = list(dict.fromkeys(id for row in rows for id in row["memories"]))
+    first = rows[0]
+    return Claim(first["kind"], to_space(first["space"]), [row["id"] for row in rows], memories, lease, first["client"])
+
+
+def complete(change: Change, taken: Claim) -> None:
+    """In the transaction of the work itself, so that no job is applied twice."""
+    if not value(change, f"{_HELD} DETACH DELETE j RETURN count(j)", ids=taken.ids, lease=taken.lease):
+        raise LeaseLost
+
+
+def fail(db: Database, taken: Claim, error: str, first_pause: float) -> None:
+    """Schedule another attempt, or mark the failure. Each memory goes on alone, so that one can't hold up the rest."""
+    db.write(
+        lambda tx: tx.run(
+            f"""{_HELD}
+            SET j.lease = null, j.error = $error, j.due = CASE WHEN j.attempts < $attempts
+                THEN datetime() + duration({{seconds: $pause * 2 ^ (j.attempts - 1)}}) END
+            WITH j UNWIND [(j)-[r:FOR]->() | r][1..] AS r
+            WITH j, r, endNode(r) AS m DELETE r
+            CREATE (alone:Job)-[:FOR]->(m) SET alone = properties(j), alone.id = randomUUID()""",
+            ids=taken.ids,
+            lease=taken.lease,
+            error=error,
+            attempts=ATTEMPTS,
+            pause=first_pause,
+        ),
+        repeatable=True,
+    )
+
+
+def hand_back(db: Database, taken: Claim) -> None:
+    query = f"{_HELD} SET j.lease = null, j.attempts = j.attempts - 1, j.due = datetime()"
+    db.write(lambda tx: tx.run(query, ids=taken.ids, lease=taken.lease), repeatable=True)
+
+
+def retry(db: Database, spaces: Sequence[str] | None, client: str) -> int:
+    """Give failed jobs a new budget, and make them this client's."""
+    query = """MATCH (j:Job) WHERE j.due IS NULL AND ($spaces IS NULL OR j.space IN $spaces)
+    SET j.due = datetime(), j.attempts = 0, j.client = $client RETURN count(j)"""
+    return int(db.write(lambda tx: value(tx, query, spaces=spaces, client=client)))
+
+
+def listed(reader: Reader, spaces: Sequence[str] | None, limit: int) -> list[Job]:
+    """Failed ones first."""
+    query = f"""MATCH (j:Job) WHERE $spaces IS NULL OR j.space IN $spaces
+    WITH j ORDER BY j.due IS NOT NULL, j.due LIMIT $limit RETURN collect({_RECORD})"""
+    return [Job(**row) for row in value(reader, query, spaces=spaces, limit=limit)]
+
+
+class Backlog(NamedTuple):
+    failed: int
+    waiting: int
+    blocked: int  # of those waiting, the ones that need an embedder which this client lacks
+
+
+def backlog(reader: Reader, client: str | None, has: str | None) -> Backlog:
+    """The unfinished jobs of one client's writes, or of all clients'."""
+    query = """MATCH (j:Job) WHERE j.client = coalesce($client, j.client)
+    RETURN [count(j) - count(j.due), count(j.due),
+        count(CASE WHEN j.due IS NOT NULL AND j.needs <> coalesce($has, '') THEN 1 END)]"""
+    return Backlog._make(value(reader, query, client=client, has=has))
+
+
+def drop_for(change: Change, ids: Sequence[str]) -> None:
+    """Take memories out of their jobs. An error may quote them, so it goes too."""
+    change.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[r:FOR]-(j) DELETE r
+        WITH DISTINCT j SET j.error = CASE WHEN j.error IS NOT NULL THEN 'The cause was erased with a memory.' END
+        WITH j WHERE NOT EXISTS { (j)-[:FOR]->() } DELETE j""",
+        ids=list(ids),
+    )

@@ -1,0 +1,183 @@
+"""What retired what: SUPERSEDES and MERGED_FROM, and the statuses that follow from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from graphmem.model.records import Memory
+from graphmem.model.relations import BY_USER, BY_WORDING
+from graphmem.store import lucene
+from graphmem.store.database import Reader, value
+from graphmem.store.memories import matching
+from graphmem.store.rows import native, utc
+from graphmem.store.spaces import Change
+
+_RIVALS_EACH_WAY = 16
+_CUE_MATCHES = 2000
+
+
+class KeyHolder(NamedTuple):
+    id: str
+    at: datetime
+    recorded_at: datetime
+    valid_until: datetime | None
+    restored_at: datetime | None
+
+
+class Marks(NamedTuple):
+    """What people and jobs have decided about a memory."""
+
+    restored_at: datetime | None  # nothing that was known by then may retire it
+    kept_apart: bool  # it was unmerged, so no job merges it
+    restatement: bool  # a job made it, from sources that say the same
+
+
+def refresh_status(change: Change, ids: Iterable[str]) -> None:
+    if not (ids := list(set(ids))):
+        return
+    pending = change.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id})
+        OPTIONAL MATCH (m)<-[r:SUPERSEDES]-()
+        WITH m, min(r.since) AS until
+        SET m.valid_until = until, m.status = CASE
+            WHEN m.archived_at IS NOT NULL OR m.expires <= $now THEN 'archived'
+            WHEN EXISTS { (m)<-[:MERGED_FROM]-() } THEN 'merged'
+            WHEN until <= $now THEN 'superseded' ELSE 'current' END
+        WITH m UNWIND [time IN [m.valid_until, m.expires] WHERE time > $now] AS due
+        WITH m, min(due) AS due WHERE NOT EXISTS { (m)<-[:FOR]-(j:Job {kind: 'refresh'}) WHERE $now < j.due <= due
+            AND j.lease IS NULL }
+        RETURN m.id AS id, due""",
+        ids=ids,
+        now=change.now,
+    )
+    for row in pending:
+        change.enqueue("refresh", [row["id"]], due=native(row["due"]))
+    change.touch(ids)
+
+
+def key_holders(change: Change, keys: Iterable[str]) -> list[list[KeyHolder]]:
+    """For each key, the memories that hold it, the earliest first."""
+    rows = change.run(
+        """UNWIND $keys AS key MATCH (m:Memory {space: $space, key: key}) USING INDEX m:Memory(space, key)
+        WHERE NOT EXISTS { (m)<-[:MERGED_FROM]-() }
+        WITH key, m ORDER BY m.at, m.recorded_at
+        RETURN key,
+            collect([m.id, [t IN [m.at, m.recorded_at, m.valid_until, m.restored_at] | toString(t)]]) AS chain""",
+        keys=list(keys),
+    )
+    return [[KeyHolder(id, *(t and native(t) for t in times)) for id, times in row["chain"]] for row in rows]
+
+
+def sharing_cues(change: Change, cues: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """For each memory, others with one of its cues: the last that held when it was said, and the first after."""
+    rows = change.run(
+        """UNWIND $searches AS search MATCH (m:Memory {id: search.id})
+        CALL db.index.fulltext.queryNodes('graphmem_terms', search.query, {limit: $matches}) YIELD node
+        MATCH (node)<-[:HAS_PASSAGE]-(other)
+        WHERE other <> m AND NOT EXISTS { (other)<-[:MERGED_FROM]-() }
+        WITH m, other, other.at < m.at OR (other.at = m.at AND other.recorded_at < m.recorded_at) AS earlier
+        WHERE NOT earlier OR coalesce(other.valid_until >= m.at, true)
+        WITH m, other, earlier ORDER BY other.at, other.recorded_at
+        RETURN m.id AS id, collect(CASE WHEN earlier THEN other.id END)[-$each..]
+            + collect(CASE WHEN NOT earlier THEN other.id END)[..$each] AS others""",
+        searches=[
+            {"id": id, "query": lucene.query([change.space.key], "cues", tokens)}
+            for id, tokens in cues.items()
+            if tokens
+        ],
+        matches=_CUE_MATCHES,
+        each=_RIVALS_EACH_WAY,
+    )
+    return {row["id"]: row["others"] for row in rows}
+
+
+def marks(reader: Reader, ids: Iterable[str]) -> dict[str, Marks]:
+    rows = reader.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id})
+        RETURN id, m.restored_at AS restored, m.kept_apart IS NOT NULL AS apart,
+            EXISTS { (m)-[:MERGED_FROM {by: $wording}]->() } AS restatement""",
+        ids=list(ids),
+        wording=BY_WORDING,
+    )
+    return {
+        row["id"]: Marks(row["restored"] and native(row["restored"]), row["apart"], row["restatement"]) for row in rows
+    }
+
+
+def retired_by(reader: Reader, ids: Sequence[str]) -> list[str]:
+    query = "UNWIND $ids AS id MATCH (:Memory {id: id})-[:SUPERSEDES|MERGED_FROM]->(m) RETURN collect(DISTINCT m.id)"
+    return list(value(reader, query, ids=list(ids)))
+
+
+def merges_of(reader: Reader, ids: Sequence[str]) -> list[Memory]:
+    return matching(
+        reader, "UNWIND $ids AS id MATCH (:Memory {id: id})<-[:MERGED_FROM]-(m) WITH DISTINCT m", ids=list(ids)
+    )
+
+
+def family(reader: Reader, id: str) -> list[Memory]:
+    """The memory, and all that is joined to it by corrections and merges."""
+    return matching(reader, "MATCH (:Memory {id: $id})-[:SUPERSEDES|MERGED_FROM*0..]-(m) WITH DISTINCT m", id=id)
+
+
+def ancestors(reader: Reader, id: str) -> list[str]:
+    """All that this memory retired, directly or not."""
+    query = "MATCH (:Memory {id: $id})-[:SUPERSEDES|MERGED_FROM*1..]->(m) WITH DISTINCT m RETURN collect(m.id)"
+    return list(value(reader, query, id=id))
+
+
+def restatements_in(reader: Reader, ids: Sequence[str]) -> list[str]:
+    query = "UNWIND $ids AS id MATCH (:Memory {id: id})-[:MERGED_FROM {by: $wording}]->(m) RETURN collect(m.id)"
+    return list(value(reader, query, ids=list(ids), wording=BY_WORDING))
+
+
+def reinstate(change: Change, id: str) -> None:
+    """Undo whatever supersedes this memory, for good."""
+    change.touch(
+        value(
+            change,
+            """MATCH (m:Memory {id: $id}) SET m.restored_at = $now
+            WITH m MATCH (m)<-[r:SUPERSEDES]-(newer) DELETE r RETURN collect(newer.id)""",
+            id=id,
+            now=change.tick(),
+        )
+    )
+
+
+def set_archived(change: Change, ids: Sequence[str], at: datetime | None) -> None:
+    change.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id})
+        SET m.archived_at = CASE WHEN $at IS NOT NULL THEN coalesce(m.archived_at, $at) END,
+            m.expires = CASE WHEN $at IS NOT NULL OR m.expires > $now THEN m.expires END""",
+        ids=list(ids),
+        at=utc(at),
+        now=change.now,
+    )
+
+
+def keep_apart(change: Change, ids: Sequence[str]) -> None:
+    change.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m.kept_apart = true", ids=list(ids))
+
+
+def adopt_merge(change: Change, id: str) -> None:
+    """Make a job's merge a person's, so that no job takes it apart."""
+    change.run("MATCH (:Memory {id: $id})-[r:MERGED_FROM]->() SET r.by = $user", id=id, user=BY_USER)
+
+
+def hand_down(change: Change, merged: str, heir: str) -> None:
+    """Before a job takes a merge apart, pass what people have since decided about it to one of its sources."""
+    change.run(
+        """MATCH (merged:Memory {id: $merged})-[:MERGED_FROM]->(source), (heir:Memory {id: $heir})
+        SET source.archived_at = coalesce(source.archived_at, merged.archived_at),
+            source.restored_at = coalesce(merged.restored_at, source.restored_at)
+        WITH merged, source, heir
+        MATCH (merged)-[r {by: $user}]-(other:Memory)
+        WHERE r.inherited_by IS NULL AND other <> source
+            AND (source = heir OR (type(r) = 'SUPERSEDES' AND endNode(r) = merged))
+        WITH r, CASE WHEN startNode(r) = merged THEN [source, other] ELSE [other, source] END AS ends
+        WITH r, ends[0] AS a, ends[1] AS b
+        CREATE (a)-[copy:$(type(r))]->(b) SET copy = properties(r)""",
+        merged=merged,
+        heir=heir,
+        user=BY_USER,
+    )

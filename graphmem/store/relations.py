@@ -1,0 +1,138 @@
+"""Typed relations between memories."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from graphmem.model.relations import BY_SIMILARITY, BY_USER, LINKABLE, TYPES, Link
+from graphmem.store.database import Reader, value
+from graphmem.store.rows import utc
+from graphmem.store.spaces import Change
+
+ANY_TYPE = "|".join(TYPES)
+_LINKABLE_TYPE = "|".join(relation.name.upper() for relation in LINKABLE)
+_SYMMETRIC = [name for name, relation in TYPES.items() if relation.name == relation.inverse]
+LINK = "[type(r), startNode(r) = m, other.id, coalesce(r.strength, 1.0), coalesce(r.by, 'user')]"
+
+
+class Edge(NamedTuple):
+    source: str
+    type: str
+    target: str
+    by: str
+    strength: float = 1.0
+    reason: str | None = None
+    since: datetime | None = None  # of SUPERSEDES: when the target stopped being true
+
+
+def connect(change: Change, edges: Sequence[Edge]) -> None:
+    """Store each relation once. Only a person's word replaces one that is already there."""
+    distinct = {
+        (
+            edge.type,
+            *(sorted((edge.source, edge.target)) if edge.type in _SYMMETRIC else (edge.source, edge.target)),
+        ): edge
+        for edge in edges
+    }
+    if not distinct:
+        return
+    linked = value(
+        change,
+        """UNWIND $edges AS edge
+        MATCH (a:Memory {id: edge.source}), (b:Memory {id: edge.target})
+        WITH a, b, edge, [(a)-[r]-(b) WHERE type(r) = edge.type AND (startNode(r) = a OR edge.type IN $symmetric) | r]
+            AS existing
+        WHERE existing = [] OR edge.by = $user
+        FOREACH (old IN existing | DELETE old)
+        CREATE (a)-[r:$(edge.type)]->(b)
+        SET r.by = edge.by, r.strength = edge.strength, r.reason = edge.reason, r.since = edge.since,
+            r.recorded_at = $now
+        WITH a, b WHERE edge.by <> $similarity RETURN collect(a.id) + collect(b.id)""",
+        edges=[edge._asdict() | {"since": utc(edge.since)} for edge in distinct.values()],
+        symmetric=_SYMMETRIC,
+        user=BY_USER,
+        similarity=BY_SIMILARITY,
+        now=change.now,
+    )
+    change.touch(linked)
+
+
+def disconnect(change: Change, source: str, type: str, target: str) -> bool:
+    change.touch([source, target])
+    return bool(
+        value(
+            change,
+            """MATCH (a:Memory {id: $source})-[r]-(:Memory {id: $target})
+            WHERE type(r) = $type AND (startNode(r) = a OR $type IN $symmetric) DELETE r RETURN count(r)""",
+            source=source,
+            type=type,
+            target=target,
+            symmetric=_SYMMETRIC,
+        )
+    )
+
+
+def drop_made_by(change: Change, id: str, makers: Sequence[str]) -> list[Link]:
+    """Remove a memory's relations that these makers drew, lineage of merges aside."""
+    rows = value(
+        change,
+        f"""MATCH (m:Memory {{id: $id}})-[r:{_LINKABLE_TYPE}|SUPERSEDES]-(other:Memory) WHERE r.by IN $makers
+        WITH r, {LINK} AS link DELETE r RETURN collect(link)""",
+        id=id,
+        makers=list(makers),
+    )
+    links = list(map(Link._make, rows))
+    change.touch([id, *(link.other for link in links)])
+    return links
+
+
+def inherit(change: Change, merged: str, sources: Sequence[str]) -> None:
+    """Give a merged memory the strongest of each relation that its sources have to the rest of the graph."""
+    change.touch(
+        value(
+            change,
+            f"""MATCH (merged:Memory {{id: $merged}})
+            UNWIND $sources AS id MATCH (m:Memory {{id: id}})-[r:{_LINKABLE_TYPE}]-(other:Memory)
+            WHERE other <> merged AND NOT other.id IN $sources
+            WITH merged, other, r, type(r) AS type, startNode(r) = m OR type(r) IN $symmetric AS outgoing
+            ORDER BY r.strength DESC
+            WITH merged, other, type, outgoing, collect(r)[0] AS original
+            WHERE NOT EXISTS {{ (merged)-[own]-(other) WHERE type(own) = type }}
+            WITH other, type, original, CASE WHEN outgoing THEN [merged, other] ELSE [other, merged] END AS ends
+            WITH other, type, original, ends[0] AS a, ends[1] AS b
+            CREATE (a)-[copy:$(type)]->(b) SET copy = properties(original), copy.inherited_by = $merged
+            RETURN collect(other.id)""",
+            merged=merged,
+            sources=list(sources),
+            symmetric=_SYMMETRIC,
+        )
+    )
+
+
+def disinherit(change: Change, merged: str) -> None:
+    change.run("MATCH (:Memory {id: $id})-[r]-() WHERE r.inherited_by = $id DELETE r", id=merged)
+    change.touch_all()
+
+
+def around(
+    reader: Reader, space: str, ids: Sequence[str], seen: Sequence[str], names: Sequence[str] | None, limit: int
+) -> list[tuple[str, Link, str | None]]:
+    """The relations that lead from these memories, each with its start and reason: stated ones before similarity."""
+    rows = value(
+        reader,
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})-[r:{ANY_TYPE}]-(other:Memory)
+        WHERE other.space = $space AND NOT other.id IN $seen AND [type(r), startNode(r) = m] IN $directions
+        WITH m, r, other ORDER BY type(r) = 'SIMILAR_TO', r.strength DESC, other.recorded_at LIMIT $limit
+        RETURN collect([m.id, {LINK}, r.reason])""",
+        space=space,
+        ids=list(ids),
+        seen=list(seen),
+        limit=limit,
+        directions=[
+            [type, outgoing]
+            for type, relation in TYPES.items()
+            for name, outgoing in ((relation.name, True), (relation.inverse, False))
+            if names is None or name in names
+        ],
+    )
+    return [(start, Link._make(link), reason) for start, link, reason in rows]

@@ -1,0 +1,61 @@
+"""Filters as Cypher: one fixed predicate on `m`, so that every combination shares a query plan."""
+
+from datetime import UTC, datetime
+
+from graphmem.model.filters import Selection, conditions
+from graphmem.store.database import Row
+from graphmem.store.rows import METADATA_PREFIX, utc
+
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+
+# What a memory's status was at the moment $f.valid_at, by what had been recorded at $f.known_at.
+_STATUS = """CASE
+    WHEN m.status = 'current' AND m.valid_until IS NULL AND m.expires IS NULL THEN 'current'
+    WHEN m.archived_at <= $f.known_at OR m.expires <= $f.valid_at THEN 'archived'
+    WHEN EXISTS { (m)<-[r:MERGED_FROM]-(merged) WHERE r.recorded_at <= $f.known_at
+                  AND ($f.as_of IS NULL OR merged.at <= $f.as_of) } THEN 'merged'
+    WHEN EXISTS { (m)<-[r:SUPERSEDES]-() WHERE r.recorded_at <= $f.known_at AND r.since <= $f.valid_at }
+        THEN 'superseded'
+    ELSE 'current' END"""
+
+SELECTED = f"""($f.kinds IS NULL OR m.kind IN $f.kinds)
+AND ($f.roles IS NULL OR m.role IN $f.roles)
+AND (NOT $f.spoken_only OR coalesce(m.role, 'user') IN ['user', 'assistant'])
+AND ($f.speaker IS NULL OR m.speaker = $f.speaker)
+AND ($f.uri IS NULL OR m.uri = $f.uri)
+AND ($f.thread IS NULL OR m.thread = $f.thread)
+AND all(tag IN $f.tags WHERE tag IN m.tags)
+AND (NOT $f.dated OR any(at IN coalesce(m.dates, [m.at]) WHERE $f.since <= at <= $f.until))
+AND ($f.as_of IS NULL OR m.at <= $f.as_of)
+AND m.recorded_at <= $f.known_at
+AND all(c IN $f.where WHERE CASE c.operator
+    WHEN '$eq' THEN coalesce(m[c.path] = c.value, m[c.path] IS NULL AND c.value IS NULL)
+    WHEN '$ne' THEN NOT coalesce(m[c.path] = c.value, m[c.path] IS NULL AND c.value IS NULL)
+    WHEN '$in' THEN m[c.path] IN c.value
+    WHEN '$gt' THEN m[c.path] > c.value
+    WHEN '$gte' THEN m[c.path] >= c.value
+    WHEN '$lt' THEN m[c.path] < c.value
+    WHEN '$lte' THEN m[c.path] <= c.value END)
+AND {_STATUS} IN $f.statuses"""
+
+
+def bounds(since: datetime | None, until: datetime | None) -> Row:
+    return {"since": utc(since) or datetime.min.replace(tzinfo=UTC), "until": utc(until) or _END_OF_TIME}
+
+
+def parameters(selection: Selection) -> Row:
+    """The map $f of SELECTED."""
+    filters = selection.filters
+    where = conditions(filters.where or {})
+    return {
+        **{name: getattr(filters, name) for name in ("kinds", "roles", "speaker", "uri", "thread")},
+        **bounds(selection.since, selection.until),
+        "tags": filters.tags or [],
+        "where": [condition._asdict() | {"path": METADATA_PREFIX + condition.path} for condition in where],
+        "spoken_only": selection.spoken_only,
+        "dated": bool(selection.since or selection.until),
+        "statuses": list(selection.statuses),
+        "as_of": utc(selection.as_of),
+        "known_at": utc(selection.known_at) or _END_OF_TIME,
+        "valid_at": utc(selection.as_of or selection.known_at or selection.now),
+    }

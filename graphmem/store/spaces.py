@@ -1,0 +1,144 @@
+"""Space nodes: the lock that orders a space's writes, and the log that tells readers what they changed."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from graphmem.model.scope import Scope, Space
+from graphmem.store.database import Reader, Row, Transaction, value
+from graphmem.store.rows import to_space
+
+_LOGGED_CHANGES = 128
+_MOST_SPEAKERS = 200
+_JOB_SIZE = 50
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+READABLE = """MATCH (s:Space) USING INDEX s:Space(owner)
+WHERE s.owner IN $owners AND (s.key IN $keys OR s.owner = $whole_user)"""
+STATE = "[s.key, s.epoch, s.revision, s.changes, s.size, s.speakers]"
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+class SpaceState(NamedTuple):
+    key: str
+    epoch: str  # differs if the space was erased and made again
+    revision: int  # counts writes
+    changes: int  # counts changes to memories that were already there
+    size: int  # in passages
+    speakers: list[str]
+
+
+def reach(scope: Scope) -> Row:
+    """The parameters of READABLE."""
+    return {
+        "owners": list({space.owner for space in scope.readable}),
+        "keys": [space.key for space in scope.readable],
+        "whole_user": scope.whole_user,
+    }
+
+
+def states(reader: Reader, scope: Scope) -> list[SpaceState]:
+    return sorted(map(SpaceState._make, value(reader, f"{READABLE} RETURN collect({STATE})", **reach(scope))))
+
+
+def changed_since(reader: Reader, known: SpaceState) -> list[str] | None:
+    """The memories changed since then, or None if the log doesn't go back that far."""
+    rows = reader.run(
+        "MATCH (s:Space {key: $key}) WHERE s.epoch = $epoch RETURN s.changes - $seen AS count, s.changed AS ids",
+        key=known.key,
+        epoch=known.epoch,
+        seen=known.changes,
+    )
+    if not rows or not 0 <= rows[0]["count"] <= len(rows[0]["ids"]):
+        return None
+    ids: list[str] = rows[0]["ids"]
+    return ids[len(ids) - rows[0]["count"] :]
+
+
+def owned(reader: Reader, scope: Scope) -> list[Space]:
+    if scope.group or not scope.whole_user:
+        return [scope.home]
+    return list(map(to_space, value(reader, f"{READABLE} RETURN collect(s{{.*}})", **reach(scope) | {"keys": []})))
+
+
+def everywhere(reader: Reader) -> list[Space]:
+    return list(map(to_space, value(reader, "MATCH (s:Space) RETURN collect(s{.namespace, .user, .agent, .group})")))
+
+
+class Change:
+    """One transaction on one space. It holds the space's lock, so whatever it reads there stays true until it ends."""
+
+    def __init__(self, tx: Transaction, space: Space, client: str) -> None:
+        self._tx = tx
+        self.client: str | None = client  # whose `flush` waits for the jobs made here
+        self.space = space
+        (locked,) = tx.run(
+            """MATCH (g:GraphMem)
+            MERGE (s:Space {key: $key})
+            ON CREATE SET s += $new, s.revision = 0, s.clock = 0, s.changes = 0, s.changed = [], s.size = 0,
+                s.speakers = []
+            SET s.revision = s.revision + 1
+            RETURN s.clock AS clock, s.speakers AS speakers, g.generation AS generation, g.embedder AS embedder""",
+            key=space.key,
+            new={**dict(space), "owner": space.owner, "epoch": new_id()},
+        )
+        self.generation: int = locked["generation"]
+        self.embedder: str | None = locked["embedder"]
+        self.speakers: list[str] = locked["speakers"]
+        self.now: datetime = max(datetime.now(UTC), _EPOCH + locked["clock"] * _TICK)
+        self.growth = 0
+        self.jobs: list[Row] = []
+        self._touched: set[str] = set()
+        self._touched_all = False
+
+    def run(self, query: str, /, **parameters: Any) -> list[Row]:
+        """Queries get the space's key as $space."""
+        return self._tx.run(query, space=self.space.key, **parameters)
+
+    def tick(self) -> datetime:
+        """A time later than any that this space has recorded, so that `recorded_at` is the order of adding."""
+        self.now += _TICK
+        return self.now
+
+    def touch(self, ids: Iterable[str]) -> None:
+        """Have readers drop what they hold of these memories."""
+        self._touched.update(ids)
+
+    def touch_all(self) -> None:
+        self._touched_all = True
+
+    def hear(self, speaker: str | None) -> None:
+        if speaker and speaker not in self.speakers and len(self.speakers) < _MOST_SPEAKERS:
+            self.speakers.append(speaker)
+
+    def enqueue(self, kind: str, ids: list[str], *, needs: str | None = None, due: datetime | None = None) -> None:
+        """A job that is `due` later belongs to no client, so that `flush` does not wait for it."""
+        for start in range(0, len(ids) or 1, _JOB_SIZE):
+            job = {"id": new_id(), "kind": kind, "space": self.space.key, "needs": needs, "attempts": 0}
+            job |= {"client": None if due else self.client}
+            self.jobs.append({"job": job, "due": due and due.astimezone(UTC), "ids": ids[start : start + _JOB_SIZE]})
+
+    def finish(self) -> None:
+        overflow = self._touched_all or len(self._touched) > _LOGGED_CHANGES
+        self.run(
+            """MATCH (s:Space {key: $space})
+            SET s.clock = $clock, s.size = s.size + $growth, s.speakers = $speakers, s.changes = s.changes + $count,
+                s.changed = CASE WHEN $overflow THEN [] ELSE (s.changed + $touched)[-$logged..] END
+            WITH s UNWIND $jobs AS new
+            CREATE (j:Job) SET j = new.job, j.due = coalesce(new.due, datetime())
+            WITH j, new UNWIND new.ids AS id
+            MATCH (m:Memory {id: id}) CREATE (j)-[:FOR]->(m)""",
+            clock=(self.tick() - _EPOCH) // _TICK,
+            growth=self.growth,
+            speakers=self.speakers,
+            overflow=overflow,
+            count=1 if overflow else len(self._touched),
+            touched=[] if overflow else list(self._touched),
+            logged=_LOGGED_CHANGES,
+            jobs=self.jobs,
+        )

@@ -1,0 +1,58 @@
+"""Thread nodes, and the NEXT chain that orders their messages."""
+
+from collections.abc import Sequence
+
+from graphmem.model.records import Memory
+from graphmem.store.database import value
+from graphmem.store.spaces import Change
+
+
+def append(change: Change, memories: Sequence[Memory]) -> None:
+    threads: dict[str, list[str]] = {}
+    for memory in memories:
+        if memory.thread:
+            threads.setdefault(memory.thread, []).append(memory.id)
+    if not threads:
+        return
+    former_ends = value(
+        change,
+        """UNWIND $threads AS thread
+        MERGE (t:Thread {space: $space, id: thread.id}) ON CREATE SET t += $scope, t.title = thread.id
+        WITH t, thread.ids AS ids, t.last AS last
+        SET t.last = ids[-1]
+        WITH t, ids, last
+        CALL (t, ids, last) {
+            UNWIND range(0, size(ids) - 1) AS place
+            MATCH (m:Memory {id: ids[place]}) CREATE (m)-[:IN_THREAD]->(t)
+            WITH m, place MATCH (previous:Memory {id: CASE place WHEN 0 THEN last ELSE ids[place - 1] END})
+            CREATE (previous)-[:NEXT]->(m)
+        }
+        MATCH (:Memory {id: last})<-[:NEXT*0..1]-(near) RETURN collect(near.id)""",
+        threads=[{"id": thread, "ids": ids} for thread, ids in threads.items()],
+        scope=dict(change.space),
+    )
+    change.touch(former_ends)
+
+
+def take_out(change: Change, ids: Sequence[str]) -> None:
+    """Close the chain over messages that are about to be deleted, and drop the threads that they leave empty."""
+    rows = change.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WHERE m.thread IS NOT NULL
+        RETURN id, m.thread AS thread, [(m)<-[:NEXT]-(o) | o.id][0] AS before, [(m)-[:NEXT]->(o) | o.id][0] AS after""",
+        ids=list(ids),
+    )
+    following = {row["id"]: row["after"] for row in rows}
+    gaps = [row for row in rows if row["before"] not in following]
+    for gap in gaps:
+        while gap["after"] in following:
+            gap["after"] = following[gap["after"]]
+    if gaps:
+        change.run(
+            """UNWIND $gaps AS gap MATCH (t:Thread {space: $space, id: gap.thread})
+            CALL (gap) {
+                MATCH (a:Memory {id: gap.before}), (b:Memory {id: gap.after}) CREATE (a)-[:NEXT]->(b)
+            }
+            WITH t, gap WHERE gap.after IS NULL SET t.last = gap.before
+            WITH t, gap WHERE gap.before IS NULL DETACH DELETE t""",
+            gaps=gaps,
+        )
