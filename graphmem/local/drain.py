@@ -58,10 +58,11 @@ class Drain:
         return []
 
     def _environment(self) -> dict[str, str]:
-        # No settings but these two: it must not call a model, or reach a server, that some client once named.
+        # No settings but these: it must not call a model, or reach a server, that some client once named.
         return detach.python_environment() | {
             "GRAPHMEM_HOME": str(self._home.root),
             "GRAPHMEM_CACHE": str(self._cache),
+            "GRAPHMEM_EMBEDDING_MODEL": "none",
             "GRAPHMEM_CONFIG": str(self._home.run / "no-such-config.toml"),
             processes.DRAIN_VARIABLE: str(self._home.root),
         }

@@ -33,13 +33,13 @@ def _has_accounts(home: Home) -> bool:
 def _forget_accounts(home: Home) -> None:
     """An initial password counts only for a new `system` database, which holds accounts and no memories."""
     home.password_file.unlink(missing_ok=True)
-    (home.conf / "neo4j.conf").write_bytes(b"")
     for folder in (home.data / "databases" / "system", home.data / "transactions" / "system", home.data / "dbms"):
         if folder.exists():
             shutil.rmtree(folder)
 
 
 def _set_initial_password(home: Home, jars: JarCache, password: str) -> None:
+    (home.conf / "neo4j.conf").write_bytes(b"")  # The tool needs the file, and nothing in it.
     argument_file = home.run / "password.args"
     arguments = [
         "-Xmx256m",

@@ -34,6 +34,13 @@ def _is_free(port: int) -> bool:
     return True
 
 
+def is_open(port: int) -> bool:
+    """Far cheaper than `listening`, but blind to whose port it is."""
+    with socket.socket() as probe:
+        probe.settimeout(0.1)
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
 def answers_bolt(port: int) -> bool:
     """Tells a live server from one that was killed or told to stop a moment ago."""
     try:

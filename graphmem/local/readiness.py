@@ -28,13 +28,14 @@ class StartFailed(Unavailable):
 
 
 def connect(home: Home, state: State) -> neo4j.Driver:
-    return neo4j.GraphDatabase.driver(f"bolt://{ports.LOOPBACK}:{state.bolt_port}", auth=("neo4j", home.password()))
+    uri = f"bolt://{ports.LOOPBACK}:{state.bolt_port}"
+    return neo4j.GraphDatabase.driver(uri, auth=("neo4j", home.password()), notifications_min_severity="OFF")
 
 
 def wait_until_ready(home: Home, state: State, jvm: psutil.Process) -> None:
     deadline = time.monotonic() + START_TIMEOUT
     # The password goes to no port but one that our own JVM holds.
-    while state.bolt_port not in ports.listening(jvm):
+    while not (ports.is_open(state.bolt_port) and state.bolt_port in ports.listening(jvm)):
         _pause(home, jvm, deadline, f"did not start within {START_TIMEOUT} s")
     deadline = time.monotonic() + QUERY_TIMEOUT
     with connect(home, state) as driver:
@@ -47,7 +48,7 @@ def _pause(home: Home, jvm: psutil.Process, deadline: float, overdue: str) -> No
         raise StartFailed(home, "stopped while starting")
     if time.monotonic() > deadline:
         raise StartFailed(home, overdue)
-    time.sleep(0.04)
+    time.sleep(0.02)
 
 
 def _try_query(home: Home, driver: neo4j.Driver) -> str | None:

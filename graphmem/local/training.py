@@ -32,7 +32,7 @@ def build(cache: StartupCache) -> None:
             return
         home = Home(cache.folder / "rehearsal")
         _clear(home)
-        for outdated in (*cache.folder.glob("*.aot"), *cache.folder.glob("*.attempt")):
+        for outdated in cache.folder.glob("*.aot"):
             with suppress(OSError):
                 outdated.unlink()
         try:
