@@ -1,15 +1,18 @@
 """When one claim surely ends another. Every doubt is settled in favour of keeping both."""
 
 from graphmem.language.statements import grammar, lexicon
-from graphmem.language.statements.claims import Claim, is_rate
-from graphmem.language.statements.clauses import Tense
-from graphmem.language.statements.frames import HELD, HOME, PLACE, TITLE, Arity
+from graphmem.language.statements.arity import is_rate
+from graphmem.language.statements.claims import Claim
+from graphmem.language.statements.frames import HELD, HOME, PLACE, TITLE, VALUE, Arity
 from graphmem.language.statements.grammar import POSSESSIVE, SPEAKER, SPEAKERS
 from graphmem.language.statements.values import FIGURES, Kind, exclude_each_other, may_lie_within
+from graphmem.language.statements.verb_groups import LASTING, Tense
+from graphmem.language.statements.verbs import KNOWN_VERBS
 from graphmem.language.statements.words import Words
 
-_LASTING = (Tense.PRESENT, Tense.ONGOING)
-_ADDS_A_FACT = frozenset({"with", "and", ",", "(", ";", "because", "but", "who", "which", "where", "that", "named"})
+_ADDS_A_FACT = frozenset(
+    {"with", "and", ",", "(", ";", "because", "but", "who", "which", "where", "that", "&", "+", "plus", "despite"}
+)
 _NARROWS = grammar.FREQUENCIES | {"at", "in", "on", "every", "each", "with", "and", "as"}
 _OWNERS = frozenset({SPEAKER, SPEAKERS, POSSESSIVE, "his", "her", "their", "its"})
 _CONTRACTS = frozenset({"subscription", "membership", "job"})
@@ -26,8 +29,7 @@ def ends(old: Claim, new: Claim) -> bool:
     """Whether `old` can't be true any more, given `new` about the same subject."""
     if not (old.firm and new.firm):
         return False
-    # "My sister" may be another sister, and "the rent" another rent, unless the text speaks of a change.
-    if (old.subject.head in lexicon.FEW_NOUNS or old.subject.words != new.subject.words) and not new.changed:
+    if _may_be_another(old, new) and not new.changed:
         return False
     if old.negated != new.negated:
         return _denies(old, new) or (new.negated and _gives_up(old, new))
@@ -36,7 +38,9 @@ def ends(old: Claim, new: Claim) -> bool:
 
 def says_more(old: Claim, new: Claim) -> bool:
     """Whether `old` holds a further fact, of which `new` says nothing: "I live in Porto with my wife"."""
-    return bool(_ADDS_A_FACT.intersection(old.qualifiers + old.value.words).difference(new.qualifiers, new.value.words))
+    if old.qualifiers != new.qualifiers and (len(old.qualifiers) > 4 or not _ADDS_A_FACT.isdisjoint(old.qualifiers)):
+        return True
+    return old.value.words != new.value.words and old.value.kind is Kind.OTHER and len(old.value.words) > 4
 
 
 def reaffirms(old: Claim, new: Claim) -> bool:
@@ -44,29 +48,38 @@ def reaffirms(old: Claim, new: Claim) -> bool:
     return same_attribute and old.negated == new.negated and old.value.words == new.value.words
 
 
+def _may_be_another(old: Claim, new: Claim) -> bool:
+    """Whether "my sister" may be another sister, or "the rent" another's rent."""
+    if old.subject.head in lexicon.FEW_NOUNS or old.subject.words != new.subject.words:
+        return True
+    return old.value.kind is Kind.NAME and not old.subject.owners.isdisjoint(lexicon.FEW_NOUNS)
+
+
 def _denies(old: Claim, new: Claim) -> bool:
     """The same thing is said with the other polarity."""
     same_attribute = not old.attributes.isdisjoint(new.attributes)
     same_object = old.value.words == new.value.words and old.qualifiers == new.qualifiers
     if old.is_event or new.is_event:
-        return new.tense in _LASTING and old.negated and same_attribute and same_object
-    if old.predicate != new.predicate and not (same_attribute and same_object and old.predicate[0] != "be"):
+        return new.tense in LASTING and not new.is_event and same_attribute and same_object
+    if old.predicate != new.predicate and not (same_attribute and same_object and VALUE not in old.attributes):
         return False
     if old.tense is new.tense is Tense.PERFECT:  # what has been done stays done
         return old.negated
-    if old.tense not in _LASTING or new.tense not in _LASTING:
+    if old.tense not in LASTING or new.tense not in LASTING:
         return False
     return old.tense is new.tense or old.changed or new.changed
 
 
 def _gives_up(old: Claim, new: Claim) -> bool:
     """`new` ends something of which `old` is one case: "I quit the choir", "I no longer smoke"."""
-    if not new.changed or old.tense not in _LASTING or new.tense not in _LASTING:
+    if not new.changed or old.tense not in LASTING or new.tense not in LASTING:
         return False
     if new.is_event:
         same_attribute = not old.attributes.isdisjoint(new.attributes)
         is_meant = new.predicate[0] != "leave" or new.value.kind is Kind.NAME  # one leaves the office every day
-        return same_attribute and is_meant and not new.qualifiers and _refers_to(new.value.words, old)
+        names_buyer = new.predicate[0] == "sell" and new.qualifiers[:1] == ("to",) and len(new.qualifiers) <= 4
+        is_outright = not new.qualifiers or (names_buyer and KNOWN_VERBS.keys().isdisjoint(new.qualifiers))
+        return same_attribute and is_meant and is_outright and _refers_to(new.value.words, old)
     length = len(new.predicate)
     return old.predicate[:length] == new.predicate and not _NARROWS.isdisjoint(old.predicate[length : length + 1])
 
@@ -83,7 +96,9 @@ def _refers_to(mention: Words, claim: Claim) -> bool:
 
 def _leaves_behind(old: Claim, new: Claim) -> bool:
     """`new` names the old value as given up: "I switched from Vim to Emacs"."""
-    if not new.former or old.tense not in _LASTING or old.attributes.isdisjoint(HELD):
+    if not new.former or new.tense is not Tense.PRESENT or old.tense not in LASTING:
+        return False
+    if old.attributes.isdisjoint(HELD | new.attributes):
         return False
     return old.qualifiers == new.qualifiers and _refers_to(new.former, old) and not _refers_to(new.value.words, old)
 
@@ -96,7 +111,8 @@ def _gives_new_value(old: Claim, new: Claim) -> bool:
         return False
     if shared == {TITLE} and Arity.USUALLY_ONE in (old.arity, new.arity) and new.is_event:
         # A lawyer who is promoted to partner is still a lawyer.
-        return old.value.words[0] in lexicon.RANKS and old.value.words != new.value.words
+        same_ladder = old.value.words[-1] == new.value.words[-1] or not lexicon.RANKS.isdisjoint(new.value.words)
+        return same_ladder and old.value.words[0] in lexicon.RANKS and old.value.words != new.value.words
     return exclude_each_other(old.value, new.value, changed=new.is_event or old.is_event)
 
 
@@ -106,7 +122,8 @@ def _is_single(old: Claim, new: Claim) -> bool:
         return False
     if Arity.USUALLY_ONE not in arities:
         return True
-    if old.value.kind is Kind.WORD and not new.is_event:  # "I work at night" and "I now work at home"
+    # "I work at night" and "I now work at home" are no two employers.
+    if old.value.kind is Kind.WORD and not new.is_event and TITLE not in old.attributes:
         return False
     return new.changed or (old.changed and (old.value.kind is Kind.NAME or old.value.kind in FIGURES))
 

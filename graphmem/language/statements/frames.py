@@ -22,12 +22,12 @@ class Frame(NamedTuple):
     negates: bool = False
 
 
-VALUE, HOME, PLACE, TITLE, USE, NAME = "value", "home", "place", "title", "use", "name"
+VALUE, HOME, PLACE, TITLE, USE, NAME, MEMBER = "value", "home", "place", "title", "use", "name", "member"
 
 # What "switched from X" ends.
 HELD = phrase_set(f"{VALUE}, {HOME}, {PLACE}, {USE}, {TITLE}, employer, drive, drink, take, bank with, write in")
-_MEMBERSHIPS = "employer, be member of, belong to, attend, sing in, sing with, play in, play for, volunteer at, be in"
-_SUBSCRIPTIONS = "subscribe to, pay for, have, be member of"
+_MEMBERSHIPS = f"employer, {MEMBER}, attend, sing in, sing with, play in, play for, volunteer at"
+_SUBSCRIPTIONS = f"subscribe to, pay for, have, {MEMBER}"
 
 
 def _frames(phrases: str, attributes: str, arity: Arity = Arity.MANY, **effects: bool) -> dict[str, Frame]:
@@ -42,7 +42,13 @@ def _own_frames(phrases: str, arity: Arity) -> dict[str, Frame]:
 FRAMES = {
     **_frames("live in, live at, reside in, reside at", HOME, Arity.ONE),
     **_frames("bas in, locate in, locate at, headquarter in", f"{HOME}, {PLACE}", Arity.ONE),
-    **_frames("store in, keep in, park in, park at, host on, host in, hold in, hold at", PLACE, Arity.USUALLY_ONE),
+    **_frames("store in, store on, store at, park in, park at, host on, host in, hold at", PLACE, Arity.USUALLY_ONE),
+    **_frames("keep in, keep on, keep at, keep under, keep behind", PLACE, Arity.USUALLY_ONE),
+    **_frames("hold in", PLACE, Arity.ONE),
+    **_frames("retain for, keep for, store for, cache for", "retention", Arity.ONE_FIGURE),
+    **_frames("be member of, belong to", MEMBER),
+    **_frames("be in", f"be in, {MEMBER}"),
+    **_frames("join, transfer to", f"employer, {MEMBER}"),
     **_frames("move to, relocate to, move into", f"{HOME}, {PLACE}, {VALUE}", Arity.ONE, changes=True),
     **_frames("work at, work for, employ by, employ at", "employer", Arity.USUALLY_ONE),
     **_frames("work as, employ as", TITLE, Arity.USUALLY_ONE),
@@ -54,7 +60,7 @@ FRAMES = {
     **_frames("schedule for, schedule on, schedule at, plan for, book for, stand at", VALUE, Arity.ONE_FIGURE),
     **_frames("start at, start on, begin at, begin on, cost, be due, be due on, be due by", VALUE, Arity.ONE_FIGURE),
     **_frames("call, name", f"{NAME}, {VALUE}", Arity.ONE),
-    **_frames("rename, rename to, rename as", f"{NAME}, {VALUE}", Arity.ONE, changes=True),
+    **_frames("rename, rename to, rename as, rebrand to, rebrand as", f"{NAME}, {VALUE}", Arity.ONE, changes=True),
     **_frames(
         """change to, update to, correct to, reset to, postpone to, postpone until, reschedule to, reschedule for,
         delay to, delay until, push to, bring to, extend to, extend until, increase to, decrease to, raise to, lower to,
@@ -65,11 +71,13 @@ FRAMES = {
     ),
     **_frames("switch to, migrate to, upgrade to, downgrade to", f"{USE}, {VALUE}", Arity.ONE_FIGURE, changes=True),
     **_frames("use, run, run on", USE, Arity.ONE_FIGURE),
-    **_frames("expire, expire on, expire in, expire at, expire after, be valid until", "expiry", Arity.ONE_FIGURE),
+    **_frames(
+        "expire, expire on, expire in, expire at, expire after, be valid until, run until", "expiry", Arity.ONE_FIGURE
+    ),
     **_frames("end at, end on, end in, finish at, finish on", "end", Arity.ONE_FIGURE),
     **_own_frames(
         """be worth, weigh, earn, charge, measure, seat, hold, have, employ, last, contain, total, open at, close at,
-        wake up at, get up at, renew on, launch on, retain for, keep for, require, owe""",
+        wake up at, get up at, renew on, launch on, require, owe, take""",
         Arity.ONE_FIGURE,
     ),
     **_own_frames(
@@ -80,7 +88,9 @@ FRAMES = {
     **_frames("like, love, enjoy", "like"),
     **_frames("dislike, hate", "like", negates=True),
     **_frames("quit, resign from, retire from, drop out of", _MEMBERSHIPS, changes=True, negates=True),
-    **_frames("leave", "employer, be member of, belong to", changes=True, negates=True),
+    **_frames("leave", f"employer, {MEMBER}", changes=True, negates=True),
+    **_frames("give up", "play, drink, eat, smoke, do, practice, practise, study, learn", changes=True, negates=True),
+    **_frames("ditch", USE, changes=True, negates=True),
     **_frames("sell, give away", "own, have, drive, ride", changes=True, negates=True),
     **_frames("cancel, unsubscribe from", _SUBSCRIPTIONS, changes=True, negates=True),
     **_frames("move out of, move from", HOME, changes=True, negates=True),

@@ -97,17 +97,24 @@ HEDGES = phrase_set(
 # Adds no more than emphasis.
 ADVERBS = phrase_set(
     """really, just, still, currently, presently, finally, officially, recently, already, definitely, totally, always,
-    absolutely, completely, permanently, right now, at the moment, at present, at all, for good, very much"""
+    absolutely, completely, permanently, right now, at the moment, at present, at all, for good, very much,
+    sadly, unfortunately, thankfully, luckily, happily"""
 )
 
 # A sentence with one of these does not say what is so.
 SUPPOSITIONS = word_set(
     "if unless whether suppose supposing imagine pretend assume assuming hypothetically wish dreamt dreamed"
 )
-RETRACTIONS = word_set("kidding joking jk joke sarcasm roleplay untrue lie lied dream")
+# A text with one of these may be a joke, an example or a tale with further turns.
+DOUBTS = word_set(
+    """kidding joking jk joke sarcasm roleplay untrue lie lied dream story fiction character translate rewrite proofread
+    sentence example e.g then came returned"""
+)
 REPORTING_VERBS = word_set("say tell claim mention think believe hear guess suspect doubt deny insist reckon wonder")
 INTENDING_VERBS = word_set("want hope plan intend need consider aim")
 
+FOREIGN_NO_LONGER = phrase_set("ya no, nicht mehr, já não, niet meer, inte längre, już nie, больше не, 不 再")
+FOREIGN_FIRST_PERSON = word_set("ich yo je eu io ik jag jeg я 我 私 僕")
 # Present-tense verbs of other languages that give a thing its value.
 FOREIGN_COPULAS = word_set(
     """ist sind beträgt kostet lautet es son cuesta est sont coûte é são custa è sono costa bedraagt kost är kostar er

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 
 from graphmem.language.statements import grammar
 from graphmem.language.statements.claims import Claim, make_claim
-from graphmem.language.statements.clauses import Tense, is_command, is_question, split_clauses
+from graphmem.language.statements.clauses import Clause, is_command, is_question, split_clauses
 from graphmem.language.statements.definitions import defined_term
 from graphmem.language.statements.grammar import SPEAKER, SPEAKERS
+from graphmem.language.statements.verb_groups import Tense
 from graphmem.language.statements.verbs import KNOWN_VERBS, Form, analyse
-from graphmem.language.statements.words import PAUSES, Sentence, Words, is_name, lowered, split_sentences
+from graphmem.language.statements.words import PAUSES, Phrases, Sentence, Words, is_name, lowered, split_sentences
 
 LONGEST_TEXT = 600
 OPENING_WORDS = 2  # how much of its wording a text with no claim must share with a rival
 
 _AGREEMENT = {"am": "is", "are": "is", "were": "was", "has": "have", "does": "do", "an": "a"}
 _SILENT = PAUSES | {'"', "(", ")"}
+_DOUBTS = grammar.DOUBTS | grammar.SUPPOSITIONS
+_FOREIGN_NO_LONGER = Phrases(grammar.FOREIGN_NO_LONGER)
 _DAY_WORDS = grammar.RELATIVE_TIMES | grammar.WEEKDAYS | {"now", "just"}
 
 
@@ -40,7 +43,8 @@ class Statement:
     # The rest is for the comparisons in this package.
     claims: tuple[Claim, ...] = field(default=(), repr=False)
     parts: int = field(default=1, repr=False)  # how many things it says, understood or not
-    words: Words = field(default=(), repr=False)  # of the gist; none for a question
+    revokes: str | None = field(default=None, repr=False)  # the gist of which it says "no longer" in another language
+    words: Words = field(default=(), repr=False)  # of the gist
     names: frozenset[str] = field(default=frozenset(), repr=False)
     keys: frozenset[str] = field(default=frozenset(), repr=False)  # the cues as a set
 
@@ -54,9 +58,15 @@ def read(text: str, speaker: str | None = None) -> Statement:
     sentences = split_sentences(text, name)
     words = tuple(word for sentence in sentences for word in _gist_words(sentence, name))
     gist = " ".join(words) or text.strip().lower()
-    claims, parts, asserts = _read_claims(sentences, name)
-    wording = () if any(map(is_question, sentences)) else words
-    cues = tuple(dict.fromkeys(map(_key, (gist, *_cues(claims, wording)))))
+    clauses = _clauses(sentences)
+    claims = tuple(_claims(sentences, clauses, name, has_capitals=not text.islower()))
+    asserts = any(map(_asserts, sentences, clauses))
+    revokes = _revoked(words) if asserts and len(sentences) == 1 else None
+    is_unparsed = not claims and len(words) > OPENING_WORDS and not any(map(is_question, sentences))
+    wordings = (revokes, " ".join(words[:OPENING_WORDS]) if is_unparsed else None)
+    cues = tuple(
+        dict.fromkeys(map(_key, (gist, *filter(None, wordings), *(cue for claim in claims for cue in _cues(claim)))))
+    )
     return Statement(
         gist=gist,
         cues=cues,
@@ -65,8 +75,9 @@ def read(text: str, speaker: str | None = None) -> Statement:
         deictic=_is_deictic(words, claims),
         defines=defined_term(text) if asserts else None,
         claims=claims,
-        parts=parts,
-        words=wording,
+        parts=sum(len(sentence) or 1 for sentence in clauses),
+        revokes=revokes,
+        words=words,
         names=frozenset(word.lower() for sentence in sentences for word in sentence.words if is_name(word)),
         keys=frozenset(cues),
     )
@@ -93,30 +104,45 @@ def _after_i(word: str) -> str:
     return verb if word in KNOWN_VERBS else word[:-1]
 
 
-def _read_claims(sentences: Sequence[Sentence], speaker: Words) -> tuple[tuple[Claim, ...], int, bool]:
-    """The claims, how many things the text says in all, and whether it asserts any."""
-    claims: list[Claim] = []
-    parts, asserts = 0, False
-    doubted = any(
-        not grammar.RETRACTIONS.isdisjoint(sentence.words) or '"' in sentence.words[:1] for sentence in sentences
-    )
+def _revoked(words: Words) -> str | None:
+    rest, found = _FOREIGN_NO_LONGER.remove(words)
+    return " ".join(rest) if found and rest else None
+
+
+def _clauses(sentences: Sequence[Sentence]) -> list[list[Clause]]:
+    """The clauses of each sentence. A missing subject is the last one named, or else the speaker."""
+    found: list[list[Clause]] = []
+    subject: Words = (SPEAKER,)
     for sentence in sentences:
-        if " ".join(sentence.words) in grammar.CHANGE_MARKERS:
-            continue
-        supposes = not grammar.SUPPOSITIONS.isdisjoint(sentence.words)
-        is_assertion = not (supposes or is_question(sentence) or is_command(sentence.words))
-        clauses = split_clauses(sentence.words) if is_assertion else []
-        asserts |= is_assertion and (not clauses or any(clause.tense is not Tense.UNREAL for clause in clauses))
-        doubted |= supposes
-        reported = False
-        for clause in clauses:
-            claim = make_claim(clause, speaker)
-            stands_alone = not parts or _is_anchored(claim)
-            claims.append(claim if stands_alone and not doubted and not reported else claim._replace(firm=False))
-            reported |= clause.verb in grammar.REPORTING_VERBS
-            parts += 1
-        parts += not clauses
-    return tuple(claims), parts, asserts
+        found.append(split_clauses(sentence.words, subject) if _is_assertion(sentence) else [])
+        subject = found[-1][-1].subject if found[-1] else subject
+    return found
+
+
+def _is_assertion(sentence: Sentence) -> bool:
+    return grammar.SUPPOSITIONS.isdisjoint(sentence.words) and not (is_question(sentence) or is_command(sentence.words))
+
+
+def _asserts(sentence: Sentence, clauses: Sequence[Clause]) -> bool:
+    return (
+        any(clause.tense not in (Tense.FUTURE, Tense.UNREAL) for clause in clauses)
+        if clauses
+        else _is_assertion(sentence)
+    )
+
+
+def _claims(
+    sentences: Sequence[Sentence], clauses: Sequence[Sequence[Clause]], speaker: Words, has_capitals: bool
+) -> Iterator[Claim]:
+    """The claims of a text, less firm where the text around them may change what they mean."""
+    doubted = any(not _DOUBTS.isdisjoint(sentence.words) or sentence.words[0] == '"' for sentence in sentences)
+    for position, sentence in enumerate(clauses):
+        for index, clause in enumerate(sentence):
+            claim = make_claim(clause, speaker, has_capitals=has_capitals)
+            is_hearsay = any(before.verb in grammar.REPORTING_VERBS for before in sentence[:index])
+            sets_the_scene = position == index == 0 and (len(sentences) == 1 or claim.changed)
+            stands = (sets_the_scene or _is_anchored(claim)) and not doubted and not is_hearsay
+            yield claim if stands else claim._replace(firm=False)
 
 
 def _is_anchored(claim: Claim) -> bool:
@@ -124,18 +150,12 @@ def _is_anchored(claim: Claim) -> bool:
     return claim.subject.is_speaker or claim.subject.is_owned_by_speaker or claim.subject.is_named
 
 
-def _cues(claims: Sequence[Claim], wording: Words) -> Iterator[str]:
-    for claim in claims:
-        about = " ".join(claim.subject.topic)
-        yield from (f"{about}|{attribute}" for attribute in sorted(claim.attributes))
-        # A denial or a refinement may name the attribute differently, but keeps the first thing said of it.
-        yield from (
-            f"{about}|={word}"
-            for word in (*claim.predicate[1:2], *claim.value.words[:1], *claim.former[:1])
-            if word not in grammar.FUNCTION_WORDS
-        )
-    if not claims and len(wording) > OPENING_WORDS:
-        yield " ".join(wording[:OPENING_WORDS])
+def _cues(claim: Claim) -> Iterator[str]:
+    about = " ".join(claim.subject.topic)
+    yield from (f"{about}|{attribute}" for attribute in sorted(claim.attributes))
+    # A denial or a refinement may name the attribute differently, but keeps the first thing said of it.
+    first_words = (*claim.predicate[1:2], *claim.value.words[:1], *claim.former[:1])
+    yield from (f"{about}={word}" for word in first_words if word not in grammar.FUNCTION_WORDS)
 
 
 def _key(text: str) -> str:
@@ -153,4 +173,4 @@ def _is_deictic(words: Words, claims: Sequence[Claim]) -> bool:
         return True
     has_year = any(len(word) >= 4 and word[:2] in ("19", "20") and word[:4].isdigit() for word in words)
     happens = any(claim.tense is not Tense.PRESENT or claim.is_event for claim in claims)
-    return (happens and not has_year) or not grammar.POINTERS.isdisjoint(claims[0].subject.words)
+    return (happens and not has_year) or claims[0].subject.is_pointer

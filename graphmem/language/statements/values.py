@@ -13,6 +13,7 @@ class Kind(Enum):
     TIME = auto()  # 3 May, Monday at 9:15
     NUMBERED = auto()  # Node 18.19, room 4
     CODE = auto()  # ana@example.org, src/net.py
+    ADDRESS = auto()
     NAME = auto()
     STATE = auto()
     WORD = auto()  # green, dark roast
@@ -27,10 +28,11 @@ class Value(NamedTuple):
 
 FIGURES = frozenset({Kind.AMOUNT, Kind.TIME, Kind.NUMBERED})
 _ENDS_VALUE = PREPOSITIONS | PAUSES | grammar.RELATIVE_TIMES | grammar.FREQUENCIES | grammar.CONJUNCTIONS
-_ENDS_VALUE |= grammar.RELATIVES | ARTICLES | {"every", "each", "when", "or", "("}
+_ENDS_VALUE |= grammar.RELATIVES | ARTICLES | {"every", "each", "when", "or", "(", "&", "+", "plus", "despite"}
 _UNSAID = ARTICLES | {'"', "'", "`"}
 _MASKS = dict.fromkeys(MONTHS, "<month>") | dict.fromkeys(WEEKDAYS, "<day>") | dict.fromkeys(("am", "pm"), "<half>")
-_VERSION_LABELS = frozenset({"version", "v", "port", "number"})
+_MASKS |= {f"{day}s": "<day>" for day in WEEKDAYS}
+_VERSION_LABELS = frozenset({"version", "v"})
 
 
 def split_value(words: Words) -> tuple[Value, Words]:
@@ -51,7 +53,7 @@ def _carries_on(words: Words, index: int) -> bool:
         return after[0].isdigit() or after.lower() in _MASKS
     if joint == "of" and before.isdigit():
         return after.lower() in MONTHS
-    return joint in ("of", ",", "the") and (is_name(before) or before in ("of", ",")) and is_name(after)
+    return joint in ("of", ",", "the", "&") and (is_name(before) or before in ("of", ",")) and is_name(after)
 
 
 def _is_time(words: Words) -> bool:
@@ -70,6 +72,8 @@ def _classify(written: Words) -> Value:
     if _is_time(words) and (any(map(_is_figure, words)) or all(word in _MASKS for word in words)):
         words = tuple(word for word in words if word not in _ENDS_VALUE)
         return Value(words, Kind.TIME, tuple(sorted(map(_mask, words))))
+    if len(words) > 2 and _is_figure(words[0]) and words[-1] in lexicon.STREETS:
+        return Value(words[:-1], Kind.ADDRESS, ())
     return Value(words, _kind(written, words), tuple(map(_mask, words)))
 
 
@@ -90,7 +94,7 @@ def _kind(written: Words, words: Words) -> Kind:
         return Kind.NUMBERED
     if len(words) == 1 and not words[0].replace("-", "").replace("'", "").isalpha():
         return Kind.CODE
-    if is_name(written[0]) and is_name(written[-1]):
+    if is_name(written[0]) and is_name(written[-1]) and all(is_name(word) or len(word) < 4 for word in written):
         return Kind.NAME
     describes = any(word in lexicon.DESCRIPTIONS or word.endswith(lexicon.DESCRIPTION_ENDINGS) for word in words)
     return Kind.OTHER if describes or len(words) > 3 else Kind.WORD
@@ -101,7 +105,7 @@ def _opens_amount(word: str) -> bool:
 
 
 def is_version(value: Value) -> bool:
-    """Whether it is "Python 3.12" or "port 80", rather than "bus 12"."""
+    """Whether it is "Python 3.12", rather than "bus 12"."""
     if value.kind is not Kind.NUMBERED:
         return False
     return "." in value.words[-1] or not (_VERSION_LABELS | lexicon.PRODUCTS).isdisjoint(value.words)
@@ -109,7 +113,10 @@ def is_version(value: Value) -> bool:
 
 def exclude_each_other(old: Value, new: Value, *, changed: bool) -> bool:
     """Whether two values are of one sort and differ, neither being a closer way to say the other."""
-    if {old.kind, new.kind} == {Kind.NAME, Kind.WORD} and changed:
+    kinds = {old.kind, new.kind}
+    if (old.kind, new.kind) == (Kind.WORD, Kind.CODE) or (
+        changed and Kind.WORD in kinds and kinds & {Kind.NAME, Kind.CODE}
+    ):
         return not _overlap(old.words, new.words)
     if old.kind is not new.kind or old.kind is Kind.OTHER:
         return False
@@ -117,8 +124,15 @@ def exclude_each_other(old: Value, new: Value, *, changed: bool) -> bool:
         return (old.words[0], new.words[0]) in lexicon.OPPOSITE_STATES
     if old.kind not in FIGURES:
         return not _overlap(old.words, new.words)
+    if (before := _seconds(old)) and (after := _seconds(new)):
+        return before != after
     comparable = old.shape == new.shape or (changed and old.kind is Kind.TIME and _has_day(old) == _has_day(new))
     return comparable and not _same_figures(old, new)
+
+
+def _seconds(value: Value) -> int:
+    is_count = len(value.words) == 2 and value.words[0].isdecimal()
+    return int(value.words[0]) * lexicon.SECONDS.get(value.shape[1], 0) if is_count else 0
 
 
 def _has_day(value: Value) -> bool:
@@ -126,9 +140,10 @@ def _has_day(value: Value) -> bool:
 
 
 def _overlap(old: Words, new: Words) -> bool:
-    """Whether one is a fuller form of the other: "Okafor" and "Dr Ngozi Okafor"."""
+    """Whether one is a fuller form of the other: "Ngozi" may be "Ngozi Okafor", and also "Dr Okafor"."""
     first, second = ({*words} - grammar.ABBREVIATIONS for words in (old, new))
-    return first <= second or second <= first
+    has_title = len(first) + len(second) < len(old) + len(new)
+    return (has_title and len(first) == len(second) == 1) or first <= second or second <= first
 
 
 def _same_figures(old: Value, new: Value) -> bool:

@@ -21,6 +21,7 @@ _REGULAR = """
     report require reschedule reset reside resign retire return save schedule seat serve share ship show smoke start
     stay stop store study subscribe support suspect switch talk total train translate travel try turn unsubscribe
     update upgrade use visit volunteer wait walk want watch weigh wonder work believe
+    cache cap ditch pull rebrand retain track transfer
 """
 # The base, then the past forms.
 _IRREGULAR = """

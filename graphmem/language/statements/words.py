@@ -17,10 +17,12 @@ Words = tuple[str, ...]
 
 PAUSES = frozenset(",:;")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han: each character counts as a word
-_TOKEN = re.compile(r"(?:(?<![\w.])[-+./~]{1,2})?\w+(?:(?:[-./:@'&]+|(?<=\d),(?=\d))\w+)*[+#]*|[!<>=]=|\S|\n")
-_UNSPACED_CHARACTER = f"([{_UNSPACED}])"  # compiled on first use: it is slow to build
+# Patterns are compiled on first use, to keep the import quick.
+_TOKEN = r"(?:(?<![\w.])[-+./~]{1,2}|(?<!\S)!)?\w+(?:(?:[-./:@'&]+|(?<=\d),(?=\d))\w+)*[+#]*|[!<>=]=|\S|\n"
+_DASH = r" [-–] (?!\d)"
+_UNSPACED_CHARACTER = f"([{_UNSPACED}])"
 _PUNCTUATION = str.maketrans({"’": "'", "“": '"', "”": '"', "—": " ; ", "。": " . ", "、": ","})
-_PLAIN_NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?::\d\d)?)(?:st|nd|rd|th|([ap]m))?")
+_PLAIN_NUMBER = r"(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?::\d\d)?)(?:st|nd|rd|th|([ap]m))?"
 _FIRST_PERSON = {
     "i": (SPEAKER,),
     "me": (SPEAKER,),
@@ -100,7 +102,7 @@ def _tokens(text: str) -> list[str]:
             text = re.sub(_UNSPACED_CHARACTER, r" \1 ", unicodedata.normalize("NFKC", text))
     if text.isupper() and " " in text:
         text = text.lower()
-    return _TOKEN.findall(text.replace(" - ", " ; ").replace(" – ", " ; ").replace("...", " , "))
+    return re.findall(_TOKEN, re.sub(_DASH, " ; ", text).replace("...", " , "))
 
 
 def _is_abbreviation(token: str) -> bool:
@@ -124,9 +126,9 @@ def _expand(token: str) -> Sequence[str]:
         return grammar.CONTRACTIONS[lower].split()
     if "'" in token:
         for clitic, word in grammar.CLITICS.items():
-            if lower.endswith(clitic) and lower != clitic:
+            if lower.endswith(clitic) and lower != clitic and (clitic != "'d" or lower[:-2] in _COMMON):
                 return token[: -len(clitic)], word
-    if token[0].isdigit() and (number := _PLAIN_NUMBER.fullmatch(lower)):
+    if token[0].isdigit() and (number := re.fullmatch(_PLAIN_NUMBER, lower)):
         return [part.replace(",", "") for part in number.groups() if part]
     return (grammar.NUMBER_WORDS.get(lower, token),)
 
