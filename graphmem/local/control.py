@@ -54,6 +54,7 @@ def _take_over(home: Home, settings: "Settings") -> State | None:
 def _start_afresh(home: Home, settings: "Settings") -> State:
     shut_down(home)
     _refuse_if_run_elsewhere(home)
+    jvm.require_loadable(settings.cache)
     jars = JarCache(settings.cache)
     jars.ensure(settings.maven_mirror)
     ensure_password(home, jars)

@@ -19,7 +19,9 @@ from graphmem.local.jars import JarCache
 from graphmem.local.shutdown import shut_down
 from graphmem.local.startup_cache import StartupCache
 
-POLL_INTERVAL = 0.5
+POLL_INTERVAL = 0.25
+# Listing a process's connections is the one costly check, so it is made less often than the others.
+LOOK_INTERVAL = 2.0
 # Lets a client connect after asking for the server, and a run of commands share one worker.
 QUIET_BEFORE_DRAIN = 2.0
 
@@ -36,6 +38,7 @@ class Supervisor:
         self._told_to_stop = False
         self._use_mark = home.last_use()
         self._last_client_at = time.monotonic()
+        self._next_look_at = 0.0
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._on_signal)
@@ -45,11 +48,7 @@ class Supervisor:
                 if self._home_is_gone(os.fstat(anchor.fileno())):
                     processes.kill([self._jvm])
                     break
-                try:
-                    self._look()
-                except OSError:  # A full disk, say. The server still needs watching.
-                    with suppress(OSError):
-                        traceback.print_exc()
+                self._look_if_due()
                 time.sleep(POLL_INTERVAL)
             self._drain.kill()
 
@@ -61,6 +60,16 @@ class Supervisor:
             return not os.path.samestat(anchor, self._home.supervisor_lock.stat())
         except (FileNotFoundError, NotADirectoryError):
             return True
+
+    def _look_if_due(self) -> None:
+        if time.monotonic() < self._next_look_at and not self._told_to_stop:
+            return
+        self._next_look_at = time.monotonic() + min(LOOK_INTERVAL, self._idle_shutdown / 4)
+        try:
+            self._look()
+        except OSError:  # A full disk, say. The server still needs watching.
+            with suppress(OSError):
+                traceback.print_exc()
 
     def _look(self) -> None:
         state = self._home.state()

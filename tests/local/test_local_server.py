@@ -1,6 +1,7 @@
 """A start is slow, so each test takes one server through a whole story."""
 
 import json
+import os
 import shutil
 import socket
 import stat
@@ -170,13 +171,12 @@ def test_drains_after_clients_and_stops_when_idle(
     assert {name: value for name, value in first["env"].items() if name.startswith("GRAPHMEM_")} == {
         "GRAPHMEM_HOME": str(settings.home),
         "GRAPHMEM_CACHE": str(settings.cache),
+        "GRAPHMEM_EMBEDDING_MODEL": "none",
     }
     assert "Stopped." in Home(settings.home).console_log.read_text()
 
 
-def test_stop_ends_the_worker_and_a_lost_password_is_replaced(
-    make_settings: MakeSettings, worker_folder: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_stop_ends_the_worker_and_a_lost_password_is_replaced(make_settings: MakeSettings, worker_folder: Path) -> None:
     settings = make_settings()
     (worker_folder / "hold").touch()
     first = ensure_running(settings)
@@ -195,7 +195,7 @@ def test_stop_ends_the_worker_and_a_lost_password_is_replaced(
     assert query(second, "MATCH (note:Note) RETURN note.text") == ["kept"]
 
 
-def test_a_failed_start_shows_the_log_and_a_bad_startup_cache_fails_none(
+def test_a_failed_start_is_retried_without_the_startup_cache_and_shows_the_log(
     make_settings: MakeSettings, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     settings = make_settings()
@@ -244,3 +244,10 @@ def test_a_file_in_place_of_a_folder_is_explained(make_settings: MakeSettings, t
     (tmp_path / "file").touch()
     with pytest.raises(InvalidInput, match="folders you can write to"):
         ensure_running(make_settings(**{setting: tmp_path / "file"}))
+
+
+@pytest.mark.parametrize("name", ["🧠", f"a{os.pathsep}b"])
+def test_a_cache_that_java_cannot_load_from_is_refused(make_settings: MakeSettings, tmp_path: Path, name: str) -> None:
+    with pytest.raises(InvalidInput, match="Set cache"):
+        ensure_running(make_settings(cache=tmp_path / name))
+    assert not (tmp_path / name).exists()
