@@ -15,6 +15,24 @@ def test_each_home_replaces_any_other() -> None:
     assert {compare(read(a), read(b)) for a, b in permutations(homes, 2)} == {Verdict.REPLACES}
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "entry {}",
+        "Invoice {} was paid",
+        "This is note {}",
+        "The harbour ferry number {} is green",
+        "Ana's note number {}",
+        "Ana is working on ticket {}",
+        "The patch fixes bug {}",
+        "The log mentions {} errors",
+    ],
+)
+def test_a_numbered_series_never_retires_itself(template: str) -> None:
+    series = [read(template.format(number)) for number in (1, 2, 3, 10, 250, 2024)]
+    assert not {compare(a, b) for a, b in permutations(series, 2)} & {*SURE, Verdict.REPEATS}
+
+
 def test_a_negation_can_be_taken_back() -> None:
     yes, no = read("I enjoy rowing"), read("I no longer enjoy rowing")
     assert compare(yes, no) is compare(no, yes) is Verdict.REPLACES

@@ -51,6 +51,27 @@ The launch will be on 5 May | The launch was postponed to 7 June
 My gate code is 4417 | gate code changed, it's 9021 now
 Bo is a member of the chess club | Bo is no longer in the chess club, unfortunately
 Vivo en Lugo | Ya no vivo en Lugo
+The scheduler polls the queue every 30 seconds | The scheduler polls the queue every 5 seconds
+I pay 60 dollars a month for internet | I pay 75 dollars a month for internet
+The panel listens on port 9000 | The panel listens on port 9443
+My flight to Oslo departs at 07:40 | My flight to Oslo departs at 13:15
+My dentist is Dr. Lee | My dentist is Dr. Mbeki
+My desk is on the third floor | My desk is on the seventh floor
+The tent is stored in the loft | The tent is stored in the garage
+The launch date is 3 May | The launch slipped to 9 June
+The Atlas repo uses Jest for testing | Atlas migrated from Jest to Vitest
+The repo formats code with Black | The repo now formats code with Ruff instead of Black
+The SDK supports Safari | The SDK has dropped support for Safari
+I smoke | I gave up smoking in January
+I drive a Honda Civic | I traded in the Civic for a Mazda
+I work at Acme | I just started a new job at Globex
+I have a gym membership | I cancelled my gym membership today
+I weigh 70 kg | I'm down to 66 kg
+The code is 4471 | My mistake, the code is 4417
+Vivo en Lugo | Me he mudado a Vigo
+Ich wohne in Graz | Ich bin letzten Monat nach Linz gezogen
+Ich habe ein Auto | Ich habe kein Auto mehr
+Je travaille chez Acme | Je ne travaille plus chez Acme
 Mon loyer est de 900 euros | Mon loyer est de 950 euros
 我的房租是3000元 | 我的房租是3500元
 """
@@ -130,6 +151,24 @@ I pushed the branch to GitHub | I pushed the branch to GitLab
 I use Vim | I switched to oat milk
 Ana is a lawyer | Ana was promoted to partner
 A ticket costs $5 | A ticket costs $9
+I have a gym membership | I cancelled the gym today
+I have 501 jeans | I have 511 jeans
+I live in Porto | I moved to Plan B
+I live in Berlin | I live in Kreuzberg
+I use an iPhone | I dropped my iPhone
+I take the bus | I stopped the bus
+I run 5 km | I run 10 km
+I have a loan of $5,000 | I have a loan of $12,000
+I'm 5 minutes late | I'm 10 minutes late
+I'm allergic to nuts | I'm no longer allergic to nuts, my brother reckons
+I'm allergic to nuts | I'm not allergic to nuts anymore, fingers crossed
+The sensor reads 20 degrees | The sensor reads 22 degrees
+The proxy listens on port 80 | The proxy listens on port 443
+The app is hosted on AWS | The app moved to Postgres
+The kit is kept in the kitchen | The kit is kept in the top drawer
+We use Redis for caching | We dropped Redis for sessions
+Vivo en Lugo | Vivo en Calle Mayor
+Ich wohne in Graz | Ich bin nach Linz gefahren
 He lives in Porto | He lives in Braga
 """
 RIVALS = """

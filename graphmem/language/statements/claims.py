@@ -1,10 +1,10 @@
 """From a clause to a claim: a subject, an attribute, a value and a polarity."""
 
-import re
 from typing import NamedTuple
 
 from graphmem.language.statements import grammar, lexicon
 from graphmem.language.statements.arity import narrow
+from graphmem.language.statements.circumstances import without_circumstances
 from graphmem.language.statements.clauses import Clause
 from graphmem.language.statements.frames import FRAMES, HOME, PLACE, VALUE, Arity, Frame
 from graphmem.language.statements.grammar import ARTICLES, PREPOSITIONS
@@ -22,6 +22,7 @@ class Claim(NamedTuple):
     value: Value
     qualifiers: Words  # when, where or for whom it holds
     predicate: Words  # the verb and all after it
+    wording: Words  # all after the verb, as written
     former: Words  # the value that it says was given up
     arity: Arity
     tense: Tense
@@ -31,14 +32,8 @@ class Claim(NamedTuple):
     firm: bool  # plain enough to replace another claim, or to be replaced
 
 
-# When or why a change happened. A year or "years ago" is left in: that may be history, with other changes since.
-_RECENT = (
-    r"(?:(?:earlier )?today|yesterday|(?:last|this) (?:week|weekend|month|night|morning|spring|summer|autumn|fall|"
-    r"winter|[a-z]+day)|(?:\d+|a|a few|a couple of) (?:day|week|month)s? ago|for work|because .*|"
-    rf"(?:in|since) (?:{'|'.join(sorted(grammar.MONTHS))})|(?:on|since) [a-z]+day)"
-)
-_RECENT_AT_END = rf"(?:^|(?: ,)? ){_RECENT}$"
 _UNSAID = ARTICLES | {"any", ","}
+_NO_ADJECTIVES = PREPOSITIONS | grammar.WEEKDAYS
 _UNSETTLED = grammar.POINTERS - {"his", "her", "their"} | grammar.word_set(
     "today tonight tomorrow yesterday next so or"
 )
@@ -49,13 +44,14 @@ def make_claim(clause: Clause, speaker: Words, *, has_capitals: bool) -> Claim:
     clause, former = in_plain_order(clause)
     subject = read_subject(clause.subject, speaker)
     frame, complement = _find_frame(clause, subject)
+    if frame.changes or "no longer" in clause.markers:
+        whole, clause = clause, without_circumstances(clause, is_event=frame.changes)
+        frame, complement = (frame, complement) if clause == whole else _find_frame(clause, subject)
     value, qualifiers = split_value(complement)
     value = _in_context(value, clause, frame, has_capitals)
     is_renewed = "new" in clause.subject and "new" not in subject.words
     changed = frame.changes or not clause.markers.isdisjoint(grammar.CHANGE_MARKERS) or is_renewed
     setting, rest = lowered(clause.setting), lowered(word for word in clause.rest if word not in _UNSAID)
-    if frame.changes or "no longer" in clause.markers:
-        qualifiers, setting, rest = _undated(qualifiers), _undated(setting), _undated(rest)
     frame = narrow(frame, clause, subject, value, qualifiers)
     is_denied = not clause.markers.isdisjoint(grammar.NEGATIONS)
     return Claim(
@@ -64,6 +60,7 @@ def make_claim(clause: Clause, speaker: Words, *, has_capitals: bool) -> Claim:
         value=value,
         qualifiers=(*qualifiers, ";", *setting) if setting else qualifiers,
         predicate=(clause.verb, *rest, *setting),
+        wording=(*clause.rest, *clause.setting),
         former=former,
         arity=frame.arity,
         tense=Tense.PRESENT if frame.changes else clause.tense,
@@ -97,10 +94,6 @@ def _in_context(value: Value, clause: Clause, frame: Frame, has_capitals: bool) 
     return value._replace(kind=Kind.NAME) if is_name else value
 
 
-def _undated(words: Words) -> Words:
-    return tuple(re.sub(_RECENT_AT_END, "", " ".join(words)).split()) if words else words
-
-
 def _find_frame(clause: Clause, subject: Subject) -> tuple[Frame, Words]:
     """The attribute that the verb phrase names, and the words left for its value."""
     phrase, rest = _verb_phrase(clause)
@@ -117,10 +110,10 @@ def _find_frame(clause: Clause, subject: Subject) -> tuple[Frame, Words]:
 def _verb_phrase(clause: Clause) -> tuple[str, Words]:
     """The verb with the words that belong to it: "live in", "be allergic to", "be member of"."""
     verb, rest = clause.verb, clause.rest
-    if verb == "be" and rest and rest[0] not in lexicon.STATES:
+    if verb == "be" and rest and (rest[0] not in lexicon.STATES or rest[:2] == ("valid", "until")):
         head = rest[1:] if rest[0] in ARTICLES else rest
         governs = len(head) > 2 and head[1] in PREPOSITIONS and head[0].isalpha() and head[0].islower()
-        if head and (f"be {head[0]}" in FRAMES or governs) and head[0] not in PREPOSITIONS | grammar.WEEKDAYS:
+        if head and (f"be {head[0]}" in FRAMES or governs) and head[0] not in _NO_ADJECTIVES:
             verb, rest = f"be {head[0]}", head[1:]
     if len(rest) > 1 and rest[0] in PREPOSITIONS and not (verb == "be" and rest[1] in PREPOSITIONS):
         return f"{verb} {rest[0]}", rest[1:]

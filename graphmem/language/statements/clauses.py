@@ -55,7 +55,11 @@ def split_clauses(words: Words, implied_subject: Words) -> list[Clause]:
 
 def _join_announcement(first: Clause, second: Clause) -> list[Clause]:
     """Read "the code changed, it's 9021 now" and "I changed my number, it's 555-0101" as one clause."""
-    announces = first.verb in ("change", "update") and first.tense in DONE and not first.markers
+    if first.verb == "get" and first.rest[-1:] == ("wrong",):
+        first = first._replace(verb="change", rest=first.rest[:-1])
+    announces = (
+        first.verb in ("change", "update", "reschedule", "postpone") and first.tense in DONE and not first.markers
+    )
     if not announces or second.subject != ("it",) or not grammar.PREPOSITIONS.isdisjoint(first.rest):
         return [first, second]
     return [second._replace(subject=first.rest or first.subject, markers=second.markers | {"now"})]
@@ -77,6 +81,8 @@ def _has_verb(words: Words) -> bool:
 
 def _parse(words: Words, implied_subject: Words) -> Clause | None:
     words, markers = _MARKERS.remove(_spell_out_contrast(words))
+    if words[:2] in (("typo", ","), ("typo", ":"), ("edit", ":")):
+        words, markers = words[2:], markers | {"correction"}
     words = _trim(words)
     position = find_verb(words)
     if position is None:
@@ -90,7 +96,7 @@ def _parse(words: Words, implied_subject: Words) -> Clause | None:
     if rest and _stops(verb, tense, rest[0]) and not markers & grammar.NEGATIONS:
         verb, tense, rest, markers = analyse(rest[0])[0], Tense.PRESENT, rest[1:], markers | {"no longer"}
     last_verb = words[len(words) - len(rest) - 1]
-    participle = last_verb if passive or tense is Tense.ONGOING else ""
+    participle = last_verb if (passive or tense is Tense.ONGOING) and " " not in verb else ""
     return Clause(subject or implied_subject, verb, rest, tense, passive, participle, frozenset(markers), setting)
 
 

@@ -18,7 +18,7 @@ POSSESSIVE = "'s"
 ARTICLES = word_set("a an the")
 PREPOSITIONS = word_set(
     """about across after against among around as at before behind between by during except for from in inside into
-    near of on onto outside over per since through to towards under until till via with within without"""
+    near of off on onto outside over per since through to towards under until till via with within without"""
 )
 COPULAS = word_set("am is are was were =")
 MODALS = word_set("will would shall should may might must could")
@@ -71,20 +71,22 @@ CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will",
 # Means nothing wherever it stands.
 FILLERS = phrase_set(
     """btw, fyi, lol, haha, um, uh, tbh, actually, honestly, basically, by the way, just so you know,
-    for the record, for your information, for what it is worth"""
+    for the record, for your information, for what it is worth, ugh, yay, woohoo, phew, omg, hehe, lmao"""
 )
 # Means nothing at the start of a sentence, or alone between commas.
 OPENERS = phrase_set(
     """so, well, oh, ok, okay, hey, hi, hello, yeah, yes, yep, anyway, oops, sorry, wait, thanks, heads up, good news,
     big news, guess what, note that, remember that, please note that, please remember that, please note, reminder,
-    just a reminder, keep in mind that, as you know, you know"""
+    just a reminder, keep in mind that, as you know, you know, nope, nah, wow, alright, great news, bad news,
+    sad news, exciting news, turns out, it turns out, psa, fun fact, for reference"""
 )
 
 # Says that things were otherwise before.
 CHANGE_MARKERS = phrase_set(
     """now, nowadays, these days, from now on, going forward, as of now, as of today, instead, anymore, any more,
     any longer, no longer, again, after all, correction, update, quick update, small correction, change of plan,
-    change of plans, scratch that, my mistake"""
+    change of plans, scratch that, @speaker 's mistake, @speaker 's bad, @speaker misspoke, @speaker mistyped,
+    @speaker misremembered, @speaker was wrong, from here on, henceforth"""
 )
 NEGATIONS = phrase_set("not, never, no longer")
 # Says that the claim stands beside others, or holds only at times.
@@ -113,10 +115,9 @@ DOUBTS = word_set(
 REPORTING_VERBS = word_set("say tell claim mention think believe hear guess suspect doubt deny insist reckon wonder")
 INTENDING_VERBS = word_set("want hope plan intend need consider aim")
 
-FOREIGN_NO_LONGER = phrase_set("ya no, nicht mehr, já não, niet meer, inte längre, już nie, больше не, 不 再")
 FOREIGN_FIRST_PERSON = word_set("ich yo je eu io ik jag jeg я 我 私 僕")
 # Present-tense verbs of other languages that give a thing its value.
 FOREIGN_COPULAS = word_set(
     """ist sind beträgt kostet lautet es son cuesta est sont coûte é são custa è sono costa bedraagt kost är kostar er
-    jest wynosi kosztuje составляет стоит 是 为 為"""
+    beginnt wiegt empieza pesa commence pèse começa inizia jest wynosi kosztuje составляет стоит 是 为 為"""
 )

@@ -1,19 +1,26 @@
 """What words say about how many values a thing can have. Whatever is not listed here may have many."""
 
-from graphmem.language.statements.grammar import phrase_set, word_set
+from graphmem.language.statements.grammar import word_set
 
 # Nouns of which their owner has one at a time, and whose value is a name or a code.
 SINGLE_NOUNS = word_set(
-    """address assignee boss boyfriend budget capital captain ceo cfo chair chairman chairperson chairwoman city coach
-    coo cto deadline dean dentist domain email employer endpoint fiance fiancee girlfriend governor handle headquarters
-    host hostname husband id landlady landlord lead leader licence license limit location manager mayor name number
-    owner path postcode president price provider rate region rent salary spouse supervisor surname timezone url username
-    venue version wife zone"""
+    """accountant address adviser advisor approver assignee bank boss boyfriend budget capital captain carrier ceo cfo
+    chair chairman chairperson chairwoman city coach coo coordinator cto deadline dean dentist director domain email
+    employer endpoint fiance fiancee girlfriend governor gp handle headquarters headteacher hometown host hostname hq
+    husband iban id insurer landlady landlord lead leader licence license limit location manager mayor mentor name nanny
+    number owner path physiotherapist plate port postcode president price principal provider rate region registrar rent
+    salary seat secretary slug spouse ssid supervisor surname therapist timezone treasurer tutor url username venue
+    version vet wife zone"""
 )
 # The same, but the value may be any word.
-SINGLE_WORD_NOUNS = word_set("branch codename level mode passcode passphrase password priority status theme title")
+SINGLE_WORD_NOUNS = word_set(
+    "branch codename level mode passcode passphrase password priority severity status theme title"
+)
 # Any noun after one of these has a single value.
-SINGLE_MODIFIERS = word_set("chief current default favorite favourite main only preferred primary prime sole")
+SINGLE_MODIFIERS = word_set(
+    """assigned chief current default designated emergency favorite favourite main on-call only preferred primary prime
+    sole"""
+)
 # After such a modifier, these are given by a plain word: "my favourite colour is blue", unlike "my favourite mug".
 CATEGORY_NOUNS = word_set(
     """animal browser colour cuisine currency database dessert dish drink editor flavour flower food format fruit game
@@ -23,22 +30,27 @@ CATEGORY_NOUNS = word_set(
 WEIGHTLESS_MODIFIERS = word_set("current only sole team")
 # One has many of these, so "my friend" need not be the friend of last time.
 MANY_NOUNS = word_set(
-    """allergy answer aunt child classmate client colleague condition cousin coworker customer entry error example
-    friend goal guest hobby idea interest item kid measurement medication member neighbor neighbour nephew niece note
-    option patient payment reading reminder result sample score skill student symptom task teammate todo total uncle"""
+    """allergen allergy answer aunt child classmate client colleague condition cousin coworker customer diagnosis drug
+    entry error example friend guest hobby idea interest intolerance item kid measurement medication medicine member
+    mutation neighbor neighbour nephew niece note option patient payment prescription reading reminder result sample
+    score skill student supplement symptom task teammate todo total uncle vitamin"""
 )
 # One may have a few, so a new value replaces the old only when the text speaks of a change.
 FEW_NOUNS = word_set(
-    """appointment bill booking brother bus call cat class daughter dinner dog exam flight game granddaughter
+    """appointment bill booking brother bus call cat class daughter dinner dog exam flight game goal granddaughter
     grandfather grandma grandmother grandpa grandson interview invoice lesson lunch match meeting party pet practice
     rehearsal reservation session shift show sister son test train trip visit"""
 )
+# These may be in several places at once.
+MASS_NOUNS = word_set("cash data equipment food gear information luggage medicine money stock stuff wine")
+# These say what a name stands for, and are soon dropped: "the Atlas repo".
+CLASSIFIERS = word_set("app application codebase library package project repo repository service")
 ONE_OFF_NOUNS = word_set("birthday deadline launch release wedding")
 PEOPLE = word_set(
     """boss boyfriend brother dad daughter family father girlfriend grandfather grandma grandmother grandpa husband
     manager mom mother mum parents partner sister son spouse wife"""
 )
-RANKS = word_set("apprentice assistant associate deputy intern junior lead principal senior staff trainee")
+RANKS = word_set("apprentice assistant associate deputy head intern junior lead principal senior sous staff trainee")
 
 # Within a group, each state rules out the others. Words joined by "/" are one state.
 _STATES = """
@@ -47,7 +59,8 @@ _STATES = """
     single engaged, married divorced, married widowed, alive dead, paid unpaid, vacant filled/occupied, full empty,
     passing failing, required/mandatory optional, allowed/permitted forbidden/prohibited/banned,
     pending approved rejected, blocked unblocked, broken fixed/repaired, unresolved/open resolved, running stopped,
-    supported unsupported, connected disconnected, encrypted unencrypted, muted unmuted, complete incomplete
+    supported unsupported, connected disconnected, encrypted unencrypted, muted unmuted,
+    complete/completed/done/finished incomplete/unfinished/underway/ongoing
 """
 OPPOSITE_STATES = frozenset(
     (one, other)
@@ -93,37 +106,17 @@ NOT_PLACES = word_set(
 STREETS = word_set("ave avenue boulevard close court crescent drive lane place rd road square st street terrace way")
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 
-# Places by size: whoever lives in Portugal may live in Porto too.
-CONTINENTS = phrase_set(
-    "africa, america, asia, europe, oceania, north america, south america, latin america, scandinavia, middle east, eu"
+# A number before one of these is a quantity, not a label. They are written without a final "s".
+UNITS = word_set(
+    """% £ $ € byte calorie cent character chf cm credit cup day degree dollar eur euro feet foot franc g gb gbp gram h
+    hour inch inche kb kcal kg kilo kilometer kilometre km kwh lb liter litre m mb mbp mcg meter metre mg mile min
+    millisecond minute ml mm month mph night page percent point pound rupee sec second step tb time token unit usd week
+    year yen"""
 )
-COUNTRIES = phrase_set(
-    """afghanistan, albania, algeria, angola, argentina, armenia, australia, austria, bangladesh, belarus, belgium,
-    bolivia, bosnia, brazil, bulgaria, cambodia, cameroon, canada, chile, china, colombia, costa rica, croatia, cuba,
-    cyprus, czechia, denmark, ecuador, egypt, estonia, ethiopia, finland, france, germany, ghana, greece, guatemala,
-    hungary, iceland, india, indonesia, iran, iraq, ireland, israel, italy, jamaica, japan, jordan, kazakhstan, kenya,
-    latvia, lebanon, lithuania, luxembourg, malaysia, mali, malta, mexico, mongolia, morocco, nepal, netherlands,
-    new zealand, nigeria, norway, pakistan, panama, paraguay, peru, philippines, poland, portugal, qatar, romania,
-    russia, rwanda, saudi arabia, senegal, serbia, singapore, slovakia, slovenia, south africa, south korea, spain,
-    sri lanka, sweden, switzerland, syria, taiwan, tanzania, thailand, tunisia, turkey, uae, uganda, uk, ukraine,
-    uruguay, usa, uzbekistan, venezuela, vietnam, zambia, zimbabwe"""
+CURRENCY_SIGNS = word_set("$ £ € ¥ ₹")
+DIMENSIONS = word_set("away deep high long old tall wide")
+# A thing has one of each of these: "a limit of 5 MB".
+MEASURES = word_set(
+    """allowance balance budget cap capacity limit maximum minimum population price quota range rate rent salary target
+    threshold timeout ttl"""
 )
-REGIONS = phrase_set(
-    """england, scotland, wales, northern ireland, alabama, alaska, arizona, arkansas, california, colorado,
-    connecticut, delaware, florida, georgia, hawaii, idaho, illinois, indiana, iowa, kansas, kentucky, louisiana, maine,
-    maryland, massachusetts, michigan, minnesota, mississippi, missouri, montana, nebraska, nevada, new hampshire,
-    new jersey, new mexico, north carolina, north dakota, ohio, oklahoma, oregon, pennsylvania, rhode island,
-    south carolina, south dakota, tennessee, texas, utah, vermont, virginia, washington, west virginia, wisconsin,
-    wyoming, alberta, british columbia, ontario, quebec, queensland, new south wales, bavaria, catalonia, andalusia,
-    tuscany, sicily, provence, yorkshire, cornwall, bay area"""
-)
-PLACE_ALIASES = {
-    **dict.fromkeys(("us", "u.s", "u.s.a", "states", "united states", "united states of america"), "usa"),
-    **dict.fromkeys(("britain", "great britain", "united kingdom"), "uk"),
-    **dict.fromkeys(("nyc", "ny", "new york city"), "new york"),
-    "holland": "netherlands",
-    "korea": "south korea",
-    "czech republic": "czechia",
-    "la": "los angeles",
-    "sf": "san francisco",
-}

@@ -4,6 +4,7 @@ from graphmem.language.statements import grammar, lexicon
 from graphmem.language.statements.clauses import Clause
 from graphmem.language.statements.frames import FRAMES, VALUE
 from graphmem.language.statements.grammar import POSSESSIVE, SPEAKER, SPEAKERS
+from graphmem.language.statements.idioms import in_plain_words
 from graphmem.language.statements.values import FIGURES, Kind, split_value
 from graphmem.language.statements.verb_groups import DONE, Tense
 from graphmem.language.statements.words import Words, is_name, lowered
@@ -12,27 +13,18 @@ _OWNERS = ("the", SPEAKER, SPEAKERS)
 _DEFINITE = (*_OWNERS, "its", "his", "her", "their")
 _LIMITING_VERBS = grammar.word_set("cache cap keep limit pin retain store")
 _SCHEDULING_VERBS = grammar.word_set("be begin end expire hold launch start")
+_EXCHANGES = {"replace": "with", "swap": "for", "swap out": "for"}
+_PLAIN_MEASURES = grammar.word_set("date price")
 _TITLES = ((POSSESSIVE, "job", "title"), (POSSESSIVE, "title"), (POSSESSIVE, "role"), (POSSESSIVE, "position"))
 
 
 def in_plain_order(clause: Clause) -> tuple[Clause, Words]:
     """The clause rewritten, and the value that it says was given up, if any."""
-    clause = _without_padding(clause)
+    clause = in_plain_words(clause)
     clause, former = _switch_from(clause) or _replace_with(clause) or _instead_of(clause) or (clause, ())
     for rewrite in _REWRITES:
         clause = rewrite(clause) or clause
     return clause, former
-
-
-def _without_padding(clause: Clause) -> Clause:
-    """Shorten "takes place on", "quit my job at" and "moved back to"."""
-    if clause.verb == "take" and clause.rest[:1] == ("place",):
-        return clause._replace(verb="be", rest=clause.rest[1:])
-    if clause.verb in ("quit", "leave") and clause.rest[1:4] == (POSSESSIVE, "job", "at"):
-        return clause._replace(rest=clause.rest[4:])
-    if clause.rest[:2] in (("back", "to"), ("forward", "to")):
-        return clause._replace(rest=clause.rest[1:])
-    return clause
 
 
 def _switch_from(clause: Clause) -> tuple[Clause, Words] | None:
@@ -48,9 +40,10 @@ def _switch_from(clause: Clause) -> tuple[Clause, Words] | None:
 
 def _replace_with(clause: Clause) -> tuple[Clause, Words] | None:
     """From "we replaced Jest with Vitest" to "we switched to Vitest"."""
-    if clause.verb != "replace" or clause.passive or "with" not in clause.rest[1:-1]:
+    preposition = _EXCHANGES.get(clause.verb)
+    if not preposition or clause.passive or preposition not in clause.rest[1:-1]:
         return None
-    joint = clause.rest.index("with")
+    joint = clause.rest.index(preposition)
     former, qualifiers = split_value(clause.rest[:joint])
     return (
         None if qualifiers else (clause._replace(verb="switch", rest=("to", *clause.rest[joint + 1 :])), former.words)
@@ -68,6 +61,8 @@ def _instead_of(clause: Clause) -> tuple[Clause, Words] | None:
 
 def _state_as_value(clause: Clause) -> Clause | None:
     """In "is disabled in production" the participle is a value, not a verb."""
+    if clause.participle in ("turned", "switched", "toggled") and clause.rest[:1] in (("on",), ("off",)):
+        clause = clause._replace(participle="enabled" if clause.rest[0] == "on" else "disabled", rest=clause.rest[1:])
     state = clause.participle
     if state not in lexicon.STATES or clause.rest[:1] in (("to",), ("by",), ("from",), ("at",)):
         return None
@@ -143,6 +138,19 @@ def _noun_as_verb(clause: Clause) -> Clause | None:
     return None
 
 
+def _thing_for_its_measure(clause: Clause) -> Clause | None:
+    """From "the launch date is 3 May" to "the launch is 3 May", which is how a change will speak of it."""
+    subject, rest = clause.subject, clause.rest
+    if _PLAIN_MEASURES.isdisjoint(subject) or not rest:
+        return None
+    if split_value(rest[rest[0] in grammar.PREPOSITIONS :])[0].kind not in (Kind.TIME, Kind.AMOUNT):
+        return None
+    if len(subject) > 3 and subject[0] == "the" and subject[1] in _PLAIN_MEASURES and subject[2] == "of":
+        return clause._replace(subject=subject[3:])
+    is_compound = len(subject) > 2 and subject[-1] in _PLAIN_MEASURES and subject[-2] != POSSESSIVE
+    return clause._replace(subject=subject[:-1]) if is_compound else None
+
+
 _REWRITES = (
     _state_as_value,
     _scheduled_as_present,
@@ -151,4 +159,5 @@ _REWRITES = (
     _successor_as_value,
     _role_as_subject,
     _noun_as_verb,
+    _thing_for_its_measure,
 )

@@ -8,10 +8,12 @@ from graphmem.language.statements import grammar
 from graphmem.language.statements.claims import Claim, make_claim
 from graphmem.language.statements.clauses import Clause, is_command, is_question, split_clauses
 from graphmem.language.statements.definitions import defined_term
+from graphmem.language.statements.glosses import in_english, revoked_gists
 from graphmem.language.statements.grammar import SPEAKER, SPEAKERS
+from graphmem.language.statements.values import Kind
 from graphmem.language.statements.verb_groups import Tense
 from graphmem.language.statements.verbs import KNOWN_VERBS, Form, analyse
-from graphmem.language.statements.words import PAUSES, Phrases, Sentence, Words, is_name, lowered, split_sentences
+from graphmem.language.statements.words import PAUSES, Sentence, Words, is_name, lowered, split_sentences
 
 LONGEST_TEXT = 600
 OPENING_WORDS = 2  # how much of its wording a text with no claim must share with a rival
@@ -19,7 +21,6 @@ OPENING_WORDS = 2  # how much of its wording a text with no claim must share wit
 _AGREEMENT = {"am": "is", "are": "is", "were": "was", "has": "have", "does": "do", "an": "a"}
 _SILENT = PAUSES | {'"', "(", ")"}
 _DOUBTS = grammar.DOUBTS | grammar.SUPPOSITIONS
-_FOREIGN_NO_LONGER = Phrases(grammar.FOREIGN_NO_LONGER)
 _DAY_WORDS = grammar.RELATIVE_TIMES | grammar.WEEKDAYS | {"now", "just"}
 
 
@@ -43,7 +44,7 @@ class Statement:
     # The rest is for the comparisons in this package.
     claims: tuple[Claim, ...] = field(default=(), repr=False)
     parts: int = field(default=1, repr=False)  # how many things it says, understood or not
-    revokes: str | None = field(default=None, repr=False)  # the gist of which it says "no longer" in another language
+    revokes: Words = field(default=(), repr=False)  # the gists of which it says "no longer" in another language
     words: Words = field(default=(), repr=False)  # of the gist
     names: frozenset[str] = field(default=frozenset(), repr=False)
     keys: frozenset[str] = field(default=frozenset(), repr=False)  # the cues as a set
@@ -61,9 +62,9 @@ def read(text: str, speaker: str | None = None) -> Statement:
     clauses = _clauses(sentences)
     claims = tuple(_claims(sentences, clauses, name, has_capitals=not text.islower()))
     asserts = any(map(_asserts, sentences, clauses))
-    revokes = _revoked(words) if asserts and len(sentences) == 1 else None
+    revokes = revoked_gists(words) if len(sentences) == 1 and not sentences[0].asks else ()
     is_unparsed = not claims and len(words) > OPENING_WORDS and not any(map(is_question, sentences))
-    wordings = (revokes, " ".join(words[:OPENING_WORDS]) if is_unparsed else None)
+    wordings = (*revokes, " ".join(words[:OPENING_WORDS]) if is_unparsed else None)
     cues = tuple(
         dict.fromkeys(map(_key, (gist, *filter(None, wordings), *(cue for claim in claims for cue in _cues(claim)))))
     )
@@ -104,17 +105,12 @@ def _after_i(word: str) -> str:
     return verb if word in KNOWN_VERBS else word[:-1]
 
 
-def _revoked(words: Words) -> str | None:
-    rest, found = _FOREIGN_NO_LONGER.remove(words)
-    return " ".join(rest) if found and rest else None
-
-
 def _clauses(sentences: Sequence[Sentence]) -> list[list[Clause]]:
     """The clauses of each sentence. A missing subject is the last one named, or else the speaker."""
     found: list[list[Clause]] = []
     subject: Words = (SPEAKER,)
     for sentence in sentences:
-        found.append(split_clauses(sentence.words, subject) if _is_assertion(sentence) else [])
+        found.append(split_clauses(in_english(sentence.words), subject) if _is_assertion(sentence) else [])
         subject = found[-1][-1].subject if found[-1] else subject
     return found
 
@@ -140,9 +136,15 @@ def _claims(
         for index, clause in enumerate(sentence):
             claim = make_claim(clause, speaker, has_capitals=has_capitals)
             is_hearsay = any(before.verb in grammar.REPORTING_VERBS for before in sentence[:index])
+            is_hearsay |= any(_attributes_it(after) for after in sentence[index + 1 :])
             sets_the_scene = position == index == 0 and (len(sentences) == 1 or claim.changed)
             stands = (sets_the_scene or _is_anchored(claim)) and not doubted and not is_hearsay
             yield claim if stands else claim._replace(firm=False)
+
+
+def _attributes_it(clause: Clause) -> bool:
+    """Whether it is like ", my brother reckons" or ", I think" after a claim."""
+    return clause.verb in grammar.REPORTING_VERBS and len(clause.rest) <= 2
 
 
 def _is_anchored(claim: Claim) -> bool:
@@ -154,8 +156,10 @@ def _cues(claim: Claim) -> Iterator[str]:
     about = " ".join(claim.subject.topic)
     yield from (f"{about}|{attribute}" for attribute in sorted(claim.attributes))
     # A denial or a refinement may name the attribute differently, but keeps the first thing said of it.
-    first_words = (*claim.predicate[1:2], *claim.value.words[:1], *claim.former[:1])
-    yield from (f"{about}={word}" for word in first_words if word not in grammar.FUNCTION_WORDS)
+    first_words = {*claim.predicate[1:2], *claim.value.words[:1], *claim.former[:1]}
+    if claim.value.kind is Kind.NAME:  # a Honda Civic is later "the Civic"
+        first_words.add(claim.value.words[-1])
+    yield from (f"{about}={word}" for word in sorted(first_words - grammar.FUNCTION_WORDS))
 
 
 def _key(text: str) -> str:

@@ -12,12 +12,13 @@ _UNSAID = lexicon.WEIGHTLESS_MODIFIERS | {"the", POSSESSIVE, ",", "'", '"', "`"}
 _RENEWABLE = lexicon.SINGLE_NOUNS | lexicon.SINGLE_WORD_NOUNS | lexicon.CATEGORY_NOUNS
 _VAGUE_OPENINGS = grammar.QUANTIFIERS | grammar.RELATIVES
 _VAGUE = grammar.POINTERS | grammar.RELATIVE_TIMES - {"last", "next"} | {"a", "an"}
+_OWNING = grammar.word_set("of for in at")
 _SPELLINGS = {"favorite": "favourite", "color": "colour", "mum": "mother", "mom": "mother", "dad": "father"}
 
 
 class Subject(NamedTuple):
     words: Words  # the owner first, so that "the port of the API" is "the API's port"
-    topic: Words  # the same without "my", which is often left out
+    topic: Words  # the same without what is often left out: "my", or "repo" after a name
     owners: frozenset[str]  # "sister" in "my sister's name"
     is_speaker: bool
     is_owned_by_speaker: bool
@@ -41,9 +42,11 @@ def read_subject(written: Words, speaker: Words) -> Subject:
     is_owned = not is_speaker and parts[0] in (SPEAKER, SPEAKERS)
     is_unique = not lexicon.SINGLE_MODIFIERS.isdisjoint(lowered(written[:-1]))
     is_one_of_many = (words[-1] in lexicon.MANY_NOUNS and not is_unique) or not owners.isdisjoint(lexicon.MANY_NOUNS)
+    topic = (words[len(speaker) or 1 :] if is_owned else words) or words
+    is_classified = len(topic) == 2 and topic[1] in lexicon.CLASSIFIERS and is_name(parts[-2])
     return Subject(
         words=words,
-        topic=(words[len(speaker) or 1 :] if is_owned else words) or words,
+        topic=topic[:1] if is_classified else topic,
         owners=owners,
         is_speaker=is_speaker,
         is_owned_by_speaker=is_owned,
@@ -77,6 +80,6 @@ def _is_relative(words: Words) -> bool:
 def _owner_first(words: Words) -> Words:
     """Turn "X of Y" round, unless it is inside a name such as "Bank of Spain"."""
     for index, word in enumerate(words[1:-1], 1):
-        if word in ("of", "for") and (words[0] == "the" or not is_name(words[index - 1])):
+        if word in _OWNING and (words[0] == "the" or not is_name(words[index - 1])):
             return _owner_first(words[index + 1 :]) + words[:index]
     return words

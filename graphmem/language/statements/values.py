@@ -32,6 +32,11 @@ _ENDS_VALUE |= grammar.RELATIVES | ARTICLES | {"every", "each", "when", "or", "(
 _UNSAID = ARTICLES | {'"', "'", "`"}
 _MASKS = dict.fromkeys(MONTHS, "<month>") | dict.fromkeys(WEEKDAYS, "<day>") | dict.fromkeys(("am", "pm"), "<half>")
 _MASKS |= {f"{day}s": "<day>" for day in WEEKDAYS}
+_MASKS |= dict.fromkeys(("q1", "q2", "q3", "q4"), "<quarter>")
+_ORDINALS = {
+    word: str(number)
+    for number, word in enumerate("ground first second third fourth fifth sixth seventh eighth ninth tenth".split())
+}
 _VERSION_LABELS = frozenset({"version", "v"})
 
 
@@ -67,6 +72,8 @@ def _is_figure(word: str) -> bool:
 def _classify(written: Words) -> Value:
     written = tuple(word for word in written if word not in _UNSAID)
     words = lowered(written)
+    if len(words) == 2 and words[0] in _ORDINALS and words[1] in ("floor", "grade", "year"):
+        words = (_ORDINALS[words[0]], words[1])
     if any(map(_is_figure, words)):
         words = tuple(grammar.MONTH_ABBREVIATIONS.get(word, word) for word in words)
     if _is_time(words) and (any(map(_is_figure, words)) or all(word in _MASKS for word in words)):
@@ -142,12 +149,12 @@ def _has_day(value: Value) -> bool:
 def _overlap(old: Words, new: Words) -> bool:
     """Whether one is a fuller form of the other: "Ngozi" may be "Ngozi Okafor", and also "Dr Okafor"."""
     first, second = ({*words} - grammar.ABBREVIATIONS for words in (old, new))
-    has_title = len(first) + len(second) < len(old) + len(new)
+    has_title = (len(first) < len(old)) != (len(second) < len(new))
     return (has_title and len(first) == len(second) == 1) or first <= second or second <= first
 
 
 def _same_figures(old: Value, new: Value) -> bool:
-    first, second = ([_plain_figure(word) for word in value.words] for value in (old, new))
+    first, second = ([plain_figure(word) for word in value.words] for value in (old, new))
     if old.kind is Kind.TIME:
         return _overlap(tuple(first), tuple(second))
     if old.kind is Kind.NUMBERED or first[0].count(".") + second[0].count(".") > 2:  # 3.11.4 is still 3.11
@@ -157,20 +164,13 @@ def _same_figures(old: Value, new: Value) -> bool:
     return first == second
 
 
-def _plain_figure(word: str) -> str:
+def plain_figure(word: str) -> str:
+    """One spelling for "9:00" and "9", and for "day" and "days"."""
     if not _is_figure(word):
         return word.removesuffix("s")
     return word.removesuffix(":00").removesuffix(".00").removesuffix(".0").lstrip("v0")
 
 
-def may_lie_within(old: Value, new: Value, *, moved: bool) -> bool:
-    """Whether two places may be one, or one inside the other. A move to a country is a move from outside it."""
-    first, second = (lexicon.PLACE_ALIASES.get(name, name) for name in (" ".join(old.words), " ".join(new.words)))
-    if first == second:
-        return True
-    return _extent(first) > _extent(second) or (_extent(first) < _extent(second) and not moved)
-
-
-def _extent(place: str) -> int:
-    sizes = (lexicon.REGIONS, lexicon.COUNTRIES, lexicon.CONTINENTS)
-    return next((size for size, places in enumerate(sizes, 1) if place in places), 0)
+def is_small_count(word: str) -> bool:
+    """A larger number before a noun may be its model or code: "501 jeans", "404 errors"."""
+    return word.isdecimal() and len(word) < 3

@@ -29,11 +29,14 @@ AFTER_VERBS = (
     | grammar.PREPOSITIONS
     | {SPEAKER, SPEAKERS, "us", "it", "that", "all", "up", "down", "out", "$"}
 )
+_NEVER_VERBS = grammar.FUNCTION_WORDS - {"been"}
 _INFLECTED = (Form.THIRD_PERSON, Form.PAST)
 
 
 def find_verb(words: Words) -> int | None:
     """Where the main verb group starts: at the first likely verb outside a relative clause."""
+    if "é" in words[1:]:  # Portuguese, where "do" is no verb
+        return words.index("é", 1)
     guess = None
     for index, word in enumerate(words):
         if word in grammar.RELATIVES and index and guess is None:
@@ -42,11 +45,21 @@ def find_verb(words: Words) -> int | None:
                 return copulas[-1]
         if word in AUXILIARIES or _is_clearly_verb(words, index):
             return index
-        if guess is None and _may_be_verb(words, index):
+        if _may_be_verb(words, index) if guess is None else _follows_plural_subject(words, guess, index):
             guess = index
     if guess is None:
         return next((index for index, word in enumerate(words) if index and word in grammar.FOREIGN_COPULAS), None)
     return guess
+
+
+def _follows_plural_subject(words: Words, guess: int, index: int) -> bool:
+    """In "the cache entries in Atlas expire after a day", "entries" only looked like a verb."""
+    if words[guess] in KNOWN_VERBS or not words[guess].endswith("s"):
+        return False
+    is_known = KNOWN_VERBS.get(words[index], ("", None))[1] is Form.BASE
+    return (
+        is_known and is_name(words[index - 1]) and words[guess + 1] in grammar.PREPOSITIONS and index + 1 < len(words)
+    )
 
 
 def _is_clearly_verb(words: Words, index: int) -> bool:
@@ -66,7 +79,7 @@ def _is_clearly_verb(words: Words, index: int) -> bool:
 
 def _may_be_verb(words: Words, index: int) -> bool:
     word = words[index]
-    if not word.islower() or word in grammar.FUNCTION_WORDS - {"been"} or not word.replace("-", "").isalpha():
+    if not word.islower() or word in _NEVER_VERBS or not word.replace("-", "").isalpha():
         return False
     previous, following = words[index - 1] if index else "", words[index + 1] if index + 1 < len(words) else ""
     form = analyse(word)[1]
@@ -92,7 +105,7 @@ def read_verbs(words: Words) -> tuple[str, Tense, bool, Words]:
     passive = end > 1 and form is not Form.GERUND and analyse(words[end - 2])[0] == "be"
     tense, rest = _tense(words[:end], form), words[end:]
     if words[0] in grammar.FOREIGN_COPULAS:
-        verb, rest = words[0], rest[1:] if rest[:1] in (("de",), ("di",)) else rest
+        verb, rest = words[0], rest[1:] if rest[:1] in (("de",), ("di",), ("à",)) else rest
     elif words[0] == "can" and end > 1:
         verb = f"can {verb}"
     elif verb == "get" and tense is Tense.PERFECT:

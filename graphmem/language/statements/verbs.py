@@ -11,17 +11,17 @@ class Form(Enum):
 
 
 _REGULAR = """
-    accept add adopt aim allow answer arrive ask attend avoid bake bank belong book bump call cancel carry change
-    charge check claim clean close collect commit commute consider contain convert cook cost cover create dance
-    decrease delay delete deny depend deploy die dislike donate doubt downgrade drop earn employ enable end enjoy
-    expire explain extend finish fix follow guess handle hate help hire hope host include increase insist install
-    intend join jog last launch learn like limit listen live locate look love lower maintain manage marry measure
-    mention migrate move name need offer open order owe own pass pin plan play postpone practice practise prefer
-    promote provide push raise receive reckon reduce refer relocate remain remember remind remove rename rent replace
-    report require reschedule reset reside resign retire return save schedule seat serve share ship show smoke start
-    stay stop store study subscribe support suspect switch talk total train translate travel try turn unsubscribe
-    update upgrade use visit volunteer wait walk want watch weigh wonder work believe
-    cache cap ditch pull rebrand retain track transfer
+    abandon accept add adopt aim allow answer arrive ask attend avoid bake bank believe belong book bump cache call
+    cancel cap carry change charge check claim clean close collect commit commute consider contain convert cook cost
+    cover create dance decrease delay delete deny depart depend deploy die dislike ditch donate doubt downgrade drop
+    dwell earn employ enable end enjoy expire explain extend finish fix follow graduate guess handle happen hate help
+    hire hope host include increase insist install intend jog join last launch learn like limit listen live locate look
+    love lower maintain manage marry measure mention migrate move name need offer open order owe own pass pin plan play
+    postpone practice practise prefer promote provide pull push raise rebrand receive reckon reduce refer relocate
+    remain remember remind remove rename rent replace report require reschedule reset reside resign retain retire retry
+    return revert save schedule scrap seat serve share ship show slip smoke start stay step stop store study subscribe
+    support suspect swap switch talk total track trade train transfer translate travel try turn uninstall unsubscribe
+    update upgrade use visit volunteer wait walk want watch weigh wonder work
 """
 # The base, then the past forms.
 _IRREGULAR = """

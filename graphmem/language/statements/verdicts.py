@@ -32,7 +32,7 @@ def compare(earlier: Statement, later: Statement) -> Verdict:
         return Verdict.REPEATS
     if earlier.keys.isdisjoint(later.keys):
         return Verdict.UNRELATED
-    if earlier.revokes == later.gist or later.revokes == earlier.gist:
+    if later.gist in earlier.revokes or earlier.gist in later.revokes:
         return Verdict.REPLACES
     if not earlier.claims and not later.claims:
         return Verdict.RIVALS if _differ_near_the_end(earlier.words, later.words) else Verdict.UNRELATED

@@ -52,13 +52,15 @@ class Phrases:
         """The words without these phrases, and the phrases that were there."""
         if self._by_first_word.keys().isdisjoint(words):
             return words, set()
-        kept, found, index = [], set(), 0
-        while index < len(words):
-            if length := self.length_at(words, index):
-                found.add(" ".join(words[index : index + length]))
+        kept, found, end = [], set(), 0
+        for index, word in enumerate(words):
+            if index < end:
+                continue
+            if word in self._by_first_word and (length := self.length_at(words, index)):
+                end = index + length
+                found.add(" ".join(words[index:end]))
             else:
-                kept.append(words[index])
-            index += length or 1
+                kept.append(word)
         return tuple(kept), found
 
 
