@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -37,6 +38,7 @@ class Backend:
         self.db = db
         self.encoder = encoder
         self.client = new_id()
+        self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # embeds while the caller does I/O
         self.on_jobs: Callable[[int], None] = lambda _: None
         self.info = schema.set_up(db)
         if encoder:
@@ -45,6 +47,11 @@ class Backend:
     @property
     def embedder(self) -> str | None:
         return self.encoder.name if self.encoder else None
+
+    def close(self) -> None:
+        self.aside.shutdown()
+        if self.encoder:
+            self.encoder.close()
 
     def change(self, space: Space, work: Callable[[Change], T], *, repeatable: bool = False) -> T:
         def transact(tx: Transaction) -> tuple[T, int]:

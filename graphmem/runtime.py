@@ -62,8 +62,7 @@ class Runtime:
         """Have the next call check the store afresh."""
         if running := self._running.pop(os.getpid(), None):
             running.worker.close()
-            if running.backend.encoder:
-                running.backend.encoder.close()
+            running.backend.close()
 
     def close(self) -> None:
         atexit.unregister(self.close)

@@ -78,7 +78,7 @@ def _capitalised(text: str) -> Iterator[str]:
 
 
 def _is_filler(word: str, opens_sentence: bool) -> bool:
-    return word in STOP_WORDS or (opens_sentence and word != "new" and word in _OPENERS)
+    return word in STOP_WORDS or word in _CALENDAR[-4:] or (opens_sentence and word != "new" and word in _OPENERS)
 
 
 def _identifiers(text: str) -> Iterator[str]:

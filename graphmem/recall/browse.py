@@ -38,6 +38,8 @@ def count(backend: Backend, scope: Scope, filters: Filters) -> int:
 
 
 def to_clear(backend: Backend, scope: Scope, filters: Filters) -> dict[Space, list[str]]:
+    if blank := [name for name in filters.model_fields_set if getattr(filters, name) in (None, [], {})]:
+        raise InvalidInput(f"{blank[0]} is empty, so this would clear everything. Leave it out if you mean that.")
     selection = selecting.for_listing(filters, datetime.now(backend.settings.zone), clearing=True)
     return {space: memories.selected_ids(backend.db, space, selection) for space in spaces.owned(backend.db, scope)}
 

@@ -1,6 +1,6 @@
 """A disposable copy of what searches have read of the graph. It holds records, never queries or results.
 
-Every search asks the indexes afresh, and the same round trip tells it whether the spaces have been written to.
+Every search asks the database whether the spaces have been written to, so none sees a state that is out of date.
 """
 
 import threading
@@ -8,6 +8,7 @@ import time
 from collections.abc import Hashable, Iterable
 
 from graphmem.model.scope import Scope
+from graphmem.recall.shelf import Shelf
 from graphmem.store import spaces
 from graphmem.store.cards import Card
 from graphmem.store.database import Reader
@@ -29,10 +30,18 @@ class Snapshot:
         self.size = sum(state.size for state in states)
         self.born = born or time.monotonic()
         self.cards = cards or {}
+        self.searched = cards is not None
+        self.shelf: Shelf | None = None
         self.frequencies: dict[str, int] = {}
         self.mentions: dict[str, tuple[int, list[str]]] = {}
 
+    def has_cast_of(self, other: "Snapshot") -> bool:
+        """Whether it has the same spaces and speakers, which is all that the reading of a query depends on."""
+        return (self.spaces, self.speakers) == (other.spaces, other.speakers)
+
     def advanced(self, reader: Reader, states: list[SpaceState]) -> "Snapshot":
+        if states == self.states:
+            return self
         now = {state.key: state for state in states}
         changed: set[str] = set()
         for before in self.states:
@@ -55,10 +64,11 @@ class Snapshots:
         known = self._latest.get(scope.reach)
         if known and time.monotonic() - known.born < _LIFETIME_SECONDS:
             return known
-        return Snapshot(spaces.states(reader, scope))
+        return Snapshot(spaces.look(reader, scope).states)
 
     def keep(self, scope: Scope, snapshot: Snapshot) -> None:
         """Makes room by dropping the scopes that were searched longest ago."""
+        snapshot.searched = True
         with self._lock:
             self._latest.pop(scope.reach, None)
             self._latest[scope.reach] = snapshot

@@ -1,4 +1,4 @@
-"""Ask the vector and keyword indexes for candidates, with every filter applied before the cut."""
+"""Candidates by meaning and by words, with every filter applied before the cut."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,8 +13,11 @@ from graphmem.recall import selecting
 from graphmem.recall.cache import Snapshot
 from graphmem.recall.query import Query, analyse, phrase_pattern
 from graphmem.recall.reading import Reading
-from graphmem.store import indexes, lucene
+from graphmem.recall.shelf import Shelf
+from graphmem.store import indexes, lucene, passages, spaces
 from graphmem.store.cards import Card
+from graphmem.store.indexes import FirstLook
+from graphmem.store.spaces import Standing
 
 BY_MEANING = 40
 BY_WORDS = 60
@@ -31,31 +34,23 @@ class Candidates:
     closed: bool = False  # nothing else may be returned, whatever the walk finds
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def searched_terms(self) -> list[str]:
+        return self.query.terms if self.uses_words else []
+
 
 def gather(backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, now: datetime) -> Candidates:
-    found, look = _first_look(backend, snapshot, scope, search, now)
+    # A small scope is read whole, once it has shown that it is searched more than once.
+    shelved = snapshot.searched and 0 < snapshot.size <= backend.settings.small_scope and selecting.is_plain(search)
+    found, look = (_look_on_shelf if shelved else _look_in_indexes)(backend, snapshot, scope, search, now)
     reading, query = found.reading, found.query
     if not reading.spaces or (query.phrases and _by_phrases(found, search)):
         return found
     if query.recency == 1:
         found.cards, found.closed = _latest(reading, backend.settings.short_term), True
         return found
-    by_meaning, by_words = look.by_meaning, look.by_words
-    wanted = _sizes(search)
-    reading.cards([*by_meaning, *by_words, *look.in_period])
-    # The first look knows only the space. Ask again, with the filters, wherever it may have cut a rightful hit.
-    cut = len(by_meaning) >= wanted[0] or not backend.info.filters_vectors
-    if found.encoded and (not reading.plain or (cut and _crowded(reading, by_meaning, wanted[0]))):
-        vector, filters_vectors = found.encoded.vector, backend.info.filters_vectors
-        by_meaning += indexes.by_meaning(
-            backend.db, reading.spaces, vector, reading.selection, wanted[0], filters_vectors
-        )
-    cut = len(by_words) >= wanted[1]
-    if found.uses_words and query.terms and (not reading.plain or (cut and _crowded(reading, by_words, wanted[1]))):
-        by_words += indexes.by_words(
-            backend.db, lucene.query(reading.spaces, "terms", query.terms), reading.selection, wanted[1]
-        )
-    found.cards = reading.cards([*by_meaning, *by_words, *look.in_period])
+    found.cards = reading.cards([*look.by_meaning, *look.by_words, *look.in_period])
+    found.cards += reading.cards(_passed_over(found, look, _sizes(search), backend.info.filters_vectors))
     if query.recency:
         found.cards += _latest(reading, _RECENT)
     return found
@@ -65,35 +60,81 @@ def _sizes(search: Search) -> tuple[int, int]:
     return max(BY_MEANING, 2 * search.limit), max(BY_WORDS, 2 * search.limit)
 
 
-def _first_look(
+def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool) -> list[str]:
+    """The first look knows only the space. Ask again, with the filters, wherever it may have cut a rightful hit."""
+    reading, ids = found.reading, []
+    cut = len(look.by_meaning) >= wanted[0] or not (filters_vectors or reading.snapshot.shelf)
+    if found.encoded and (not reading.plain or (cut and _crowded(reading, look.by_meaning, wanted[0]))):
+        vector = found.encoded.vector
+        ids += indexes.by_meaning(reading.db, reading.spaces, vector, reading.selection, wanted[0], filters_vectors)
+    cut = len(look.by_words) >= wanted[1]
+    if found.searched_terms and (not reading.plain or (cut and _crowded(reading, look.by_words, wanted[1]))):
+        words = lucene.query(reading.spaces, "terms", found.searched_terms)
+        ids += indexes.by_words(reading.db, words, reading.selection, wanted[1])
+    return ids
+
+
+def _analysed(backend: Backend, snapshot: Snapshot, search: Search, now: datetime) -> Query:
+    return analyse(search, snapshot.speakers, now, backend.settings.secrets == "keep")
+
+
+def _reading(backend: Backend, snapshot: Snapshot, search: Search, now: datetime) -> Reading:
+    versions = search.history or search.known_at is not None
+    return Reading(backend.db, snapshot, selecting.for_search(search, now), selecting.is_plain(search), versions)
+
+
+def _begun(query: Query, reading: Reading, search: Search, encoded: Encoded | None, warnings: list[str]) -> Candidates:
+    return Candidates(query, encoded, reading, search.mode != "vector" or encoded is None, warnings=warnings)
+
+
+def _look_in_indexes(
     backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, now: datetime
-) -> tuple[Candidates, indexes.FirstLook]:
+) -> tuple[Candidates, FirstLook]:
     """Goes by the spaces and speakers as last seen, and looks again in the rare case that they have changed."""
-    selection, plain = selecting.for_search(search, now), selecting.is_plain(search)
     while True:
-        query = analyse(search, snapshot.speakers, now, backend.settings.secrets == "keep")
-        encoded, warnings = _encode(backend, query, search) if snapshot.spaces else (None, [])
-        uses_words = search.mode != "vector" or encoded is None
-        uncounted = [term for term in query.terms if term not in snapshot.frequencies and snapshot.spaces]
+        query, reading = _analysed(backend, snapshot, search, now), _reading(backend, snapshot, search, now)
+        found = _begun(query, reading, search, *(_encode(backend, query, search) if snapshot.spaces else (None, [])))
+        uncounted = [term for term in found.query.terms if term not in snapshot.frequencies and snapshot.spaces]
         look = indexes.first_look(
             backend.db,
             scope,
             snapshot.spaces,
-            vector=encoded.vector if encoded and plain else None,
-            terms=query.terms if uses_words and plain and snapshot.spaces else [],
+            vector=found.encoded.vector if found.encoded and found.reading.plain else None,
+            terms=found.searched_terms if found.reading.plain and snapshot.spaces else [],
             uncounted=uncounted,
-            period=query.telling_period,
+            period=found.query.telling_period,
             sizes=_sizes(search),
             filters_vectors=backend.info.filters_vectors,
         )
-        backend.require_same_embedder(look.embedder, look.generation)
-        before = snapshot
-        if look.states != snapshot.states:
-            snapshot = snapshot.advanced(backend.db, look.states)
-        if (snapshot.spaces, snapshot.speakers) == (before.spaces, before.speakers):
+        before, snapshot = snapshot, _brought_up_to(backend, snapshot, look.standing)
+        if snapshot.has_cast_of(before):
             snapshot.frequencies.update(zip(uncounted, look.frequencies, strict=True))
-            reading = Reading(backend.db, snapshot, selection, plain, search.history or search.known_at is not None)
-            return Candidates(query, encoded, reading, uses_words, warnings=warnings), look
+            found.reading.snapshot = snapshot
+            return found, look
+
+
+def _look_on_shelf(
+    backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, now: datetime
+) -> tuple[Candidates, FirstLook]:
+    query = _analysed(backend, snapshot, search, now)
+    embedding = backend.aside.submit(_encode, backend, query, search)
+    standing = spaces.look(backend.db, scope)
+    before, snapshot = snapshot, _brought_up_to(backend, snapshot, standing)
+    if not (snapshot.has_cast_of(before) and snapshot.searched and snapshot.size <= backend.settings.small_scope):
+        return _look_in_indexes(backend, snapshot, scope, search, now)
+    reading = _reading(backend, snapshot, search, now)
+    shelf = snapshot.shelf = snapshot.shelf or Shelf(reading.cards(passages.ids_in(backend.db, snapshot.spaces)))
+    wanted, period = _sizes(search), query.telling_period
+    by_words = shelf.by_words(query.terms, wanted[1])
+    found = _begun(query, reading, search, *embedding.result())
+    by_meaning = shelf.by_meaning(found.encoded.vector, wanted[0]) if found.encoded else []
+    in_period = shelf.by_meaning(found.encoded.vector, wanted[0], period) if found.encoded and period else []
+    return found, FirstLook(standing, by_meaning, in_period, by_words if found.uses_words else [], [])
+
+
+def _brought_up_to(backend: Backend, snapshot: Snapshot, standing: Standing) -> Snapshot:
+    backend.require_same_embedder(standing.embedder, standing.generation)
+    return snapshot.advanced(backend.db, standing.states)
 
 
 def _encode(backend: Backend, query: Query, search: Search) -> tuple[Encoded | None, list[str]]:
@@ -107,8 +148,8 @@ def _encode(backend: Backend, query: Query, search: Search) -> tuple[Encoded | N
         return None, [f"{error} Only keywords were searched."]
 
 
-def _crowded(reading: Reading, passages: list[str], wanted: int) -> bool:
-    cards = reading.cards(passages)
+def _crowded(reading: Reading, ids: list[str], wanted: int) -> bool:
+    cards = reading.cards(ids)
     return len({card.id for card, shown in zip(cards, reading.selected(cards), strict=True) if shown}) < wanted / 2
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,21 @@ TEMPERATURE = 3.5
 BRIDGE_SIGNALS = ("shared_name", "name_and_words", "name_and_meaning", "name_is_subject")
 _SAME_AS = {"best_words": "words", "nuance": "meaning"}
 _WORTH_TELLING = 0.25
+
+
+@cache
+def _told_as(signals: tuple[str, ...], in_thread: bool, has_meaning: bool, has_words: bool) -> list[str]:
+    """The names under which `why` sums the signals. An estimated one goes by the one that it was estimated from."""
+
+    def told(name: str) -> str:
+        name = _SAME_AS.get(name, name)
+        if not in_thread and name.startswith(("turn_", "thread", "exchange")):
+            name = "words" if name.endswith("words") else "meaning"
+        if name == "meaning" and not has_meaning:
+            return "words"
+        return "meaning" if name == "words" and not has_words else name.removesuffix("_but_one")
+
+    return list(map(told, signals))
 
 
 class Bridge(NamedTuple):
@@ -55,6 +71,7 @@ class Ranking:
 
     def _rescore(self) -> None:
         self.signals: Signals = own_signals(self.pool) | (thread_signals(self.pool, self._depth) if self._depth else {})
+        self._names = tuple(self.signals)
         factors = np.array([self.weights[name] for name in self.signals], np.float32)
         self._parts = np.array(list(self.signals.values())) * factors[:, None]
         self._own = self._parts.sum(axis=0, dtype=np.float64)
@@ -73,7 +90,7 @@ class Ranking:
         self._total(row)
 
     def bridge(self, row: int, bridge: Bridge) -> None:
-        if bridge.points > (self.bridges[row].points if row in self.bridges else 0):
+        if row not in self.bridges or bridge.points > self.bridges[row].points:
             self.bridges[row] = bridge
             self._total(row)
 
@@ -106,29 +123,21 @@ class Ranking:
         return trail
 
     def why(self, row: int) -> Why:
-        parts = dict(zip(self.signals, self._parts[:, row].tolist(), strict=True))
+        card, pool = self.pool.cards[row], self.pool
+        names = _told_as(self._names, card.thread is not None, bool(pool.encoded and card.sketch), pool.uses_words)
+        told = dict.fromkeys(names, 0.0)
+        for name, points in zip(names, self._parts[:, row].tolist(), strict=True):
+            told[name] += points
         if row in self.bridges:
-            parts["shared_name"] = self.bridges[row].points
+            told["shared_name"] = max(self.bridges[row].points, _WORTH_TELLING)
         if row in self.lifts:
-            parts[self.lifts[row].signal] = max(self.lifts[row].points - sum(parts.values()), _WORTH_TELLING)
-        told = {"reranker": self._reranked.get(row, 0)}
-        for name, points in parts.items():
-            name = self._told_as(name, row)
-            told[name] = told.get(name, 0) + points
-        ranked = sorted(told.items(), key=lambda item: -item[1])
-        signals = {
-            name: round(points, 2) for name, points in ranked if points >= _WORTH_TELLING or name == ranked[0][0]
-        }
-        return Why(signals=signals, path=[step for _, step in self.trail(row) if step] or self._thread_path(row))
-
-    def _told_as(self, name: str, row: int) -> str:
-        """An estimated signal is told as the one that it was estimated from."""
-        name = _SAME_AS.get(name, name)
-        if self.pool.cards[row].thread is None and name.startswith(("turn_", "thread", "exchange")):
-            name = "words" if name.endswith("words") else "meaning"
-        if name == "meaning" and not self.pool.vectors[row].any():
-            return "words"
-        return "meaning" if name == "words" and not self.pool.uses_words else name
+            told[self.lifts[row].signal] = max(self.lifts[row].points - sum(told.values()), _WORTH_TELLING)
+        if row in self._reranked:
+            told["reranker"] = self._reranked[row]
+        least = min(max(told.values()), _WORTH_TELLING)
+        ranked = sorted([(points, name) for name, points in told.items() if points >= least], reverse=True)
+        path = [step for _, step in self.trail(row) if step] or self._thread_path(row)
+        return Why(signals={name: round(points, 2) for points, name in ranked}, path=path)
 
     def follows_a_match(self, row: int) -> bool:
         return bool(self._thread_path(row))

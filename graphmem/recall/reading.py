@@ -34,14 +34,21 @@ class Reading:
 
     def mentions(self, names: Iterable[str]) -> dict[str, tuple[int, list[str]]]:
         held = self.snapshot.mentions
-        if missing := [name for name in set(names) if name not in held]:
+        missing = [name for name in set(names) if name not in held]
+        if shelf := self.snapshot.shelf:
+            everywhere = {name: shelf.mentions.get(name, []) for name in missing}
+            held.update((name, (len(ids), ids if len(ids) <= HUB else [])) for name, ids in everywhere.items())
+        elif missing:
             held.update(entities.mentioning(self.db, self.snapshot.spaces, missing, HUB))
         return held
 
     def rarities(self, terms: Sequence[str]) -> list[float]:
         """BM25's weights, from the spaces that are read and no others."""
         held = self.snapshot.frequencies
-        if missing := [term for term in terms if term not in held]:
+        missing = [term for term in terms if term not in held]
+        if shelf := self.snapshot.shelf:
+            held.update((term, len(shelf.holders(term))) for term in missing)
+        elif missing:
             held.update(zip(missing, indexes.frequencies(self.db, self.snapshot.spaces, missing), strict=True))
         # As if there were some more memories, since in a handful every word looks common.
         size = self.snapshot.size + 20

@@ -13,6 +13,7 @@ from graphmem.store.rows import status_at
 
 _CHECKED = 6
 _RIVALS = 8
+_LONGEST_STATEMENT = 32  # in terms: a longer text says too many things to be outdone by another
 _JUST_ABOVE = 0.01
 # A newer memory that may merely be a second fact goes first only if the query has no clear reason to prefer the older.
 RIVAL_MARGIN = 0.2
@@ -93,11 +94,13 @@ class Reconciler:
         pool, card = self._pool, self._pool.cards[row]
         if card.voice.person is None:
             self._put_person_first(row)
-        elif card.cues:
+        elif card.cues and card.length <= _LONGEST_STATEMENT:
             later = [
                 other
                 for other, rival in enumerate(pool.cards)
-                if rival.order > card.order and not card.cues.isdisjoint(rival.cues)
+                if rival.length <= _LONGEST_STATEMENT
+                and rival.order > card.order
+                and not card.cues.isdisjoint(rival.cues)
             ]
             later = sorted(later, key=lambda other: -pool.match[other])[:_RIVALS]
             for other in sorted(later, key=lambda other: pool.cards[other].order):
@@ -111,12 +114,16 @@ class Reconciler:
         old, new = self._pool.cards[row], self._pool.cards[other]
         if new.voice.person is None or old.text == self._pool.query.text or old.row.get("restored_at"):
             return False
+        # Reading a statement is the dear part, so it comes last.
+        asked_alike = self._asked_alike(row, other, RIVAL_MARGIN)
+        if not asked_alike and max(old.length, new.length) > _LONGEST_STATEMENT // 2:
+            return False
         verdict = compare(old.statement, new.statement)
         if verdict not in (Verdict.REPLACES, Verdict.AMENDS, Verdict.RIVALS) or not self._stands(new):
             return False
         if verdict is Verdict.REPLACES and old.row["space"] != new.row["space"]:
             self._across_spaces(row, other)
-        return verdict is Verdict.REPLACES or self._asked_alike(row, other, RIVAL_MARGIN)
+        return verdict is Verdict.REPLACES or asked_alike
 
     def _asked_alike(self, row: int, other: int, margin: float) -> bool:
         pool = self._pool
@@ -145,6 +152,8 @@ class Reconciler:
                 new = pool.cards[other]
                 if (
                     old.at < new.at <= self._moment
+                    and old.length <= _LONGEST_STATEMENT // 2
+                    and new.length <= _LONGEST_STATEMENT
                     and pool.vectors[row] @ pool.vectors[other] > PARAPHRASE_SIMILARITY
                     and pool.match[other] > pool.match[row] - PARAPHRASE_MARGIN
                     and old.voice.person is not None

@@ -92,9 +92,16 @@ class Walk:
         ranking, pool = self._ranking, self._pool
         path = [*(earlier for earlier, _ in ranking.trail(row)), row]
         mentions, wanted = self._reading.snapshot.mentions, set(names)
+        # Only downhill, or two rows that share a name would raise each other.
+        barred = {*path, *np.flatnonzero(ranking.points > ranking.points[row]).tolist()}
         shared: dict[int, list[str]] = defaultdict(list)
         for other, card in enumerate(pool.cards):
-            if card.names and not wanted.isdisjoint(card.names) and card.id != pool.cards[row].id and other not in path:
+            if (
+                card.names
+                and not wanted.isdisjoint(card.names)
+                and card.id != pool.cards[row].id
+                and other not in barred
+            ):
                 shared[other] = [name for name in card.names if name in wanted]
         if not shared:
             return []

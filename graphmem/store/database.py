@@ -31,6 +31,13 @@ class Connection(NamedTuple):
         return f"Connection(uri={self.uri!r}, username={self.username!r}, password=..., database={self.database!r})"
 
 
+class Bulky(list[T]):
+    """A parameter that is not spelled out: the driver formats each one for its log, even with logging off."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} items>"
+
+
 class Reader(Protocol):
     def run(self, query: str, /, **parameters: Any) -> list[Row]: ...
 

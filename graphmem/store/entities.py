@@ -102,9 +102,11 @@ def _set_alias(change: Change, key: str, main: str | None, by: str) -> None:
 def group_of(reader: Reader, space: Space, key: str) -> list[str]:
     """The keys of a name's main form and then of its aliases. Empty if the name is unknown."""
     rows = reader.run(
-        """MATCH (:NamedEntity {space: $in, key: $key})-[:ALIAS_OF*0..1]->(e) WHERE NOT EXISTS { (e)-[:ALIAS_OF]->() }
+        """MATCH (:NamedEntity {space: $space, key: $key})-[:ALIAS_OF*0..1]->(e)
+        WHERE NOT EXISTS { (e)-[:ALIAS_OF]->() }
         RETURN [e.key] + [(e)<-[:ALIAS_OF]-(alias) | alias.key] AS keys""",
-        **{"in": space.key, "key": key},
+        space=space.key,
+        key=key,
     )
     return list(rows[0]["keys"]) if rows else []
 
@@ -122,12 +124,14 @@ def known(change: Change, keys: Iterable[str]) -> set[str]:
 def listed(reader: Reader, space: Space, key: str | None, limit: int) -> list[Entity]:
     """The most mentioned first."""
     rows = reader.run(
-        """MATCH (e:NamedEntity) WHERE e.space = $in AND e.key IS NOT NULL AND ($key IS NULL OR e.key = $key)
+        """MATCH (e:NamedEntity) WHERE e.space = $space AND e.key IS NOT NULL AND ($key IS NULL OR e.key = $key)
             AND NOT EXISTS { (e)-[:ALIAS_OF]->() }
         RETURN e.name AS name, [(e)<-[:ALIAS_OF]-(alias) | alias.name] AS aliases,
             COUNT { MATCH (e)<-[:ALIAS_OF*0..1]-()<-[:MENTIONS]-(m) RETURN DISTINCT m } AS mentions
         ORDER BY mentions DESC, name LIMIT $limit""",
-        **{"in": space.key, "key": key, "limit": limit},
+        space=space.key,
+        key=key,
+        limit=limit,
     )
     return [Entity(**row, scope=space) for row in rows]
 

@@ -8,9 +8,9 @@ from graphmem.model.filters import Selection
 from graphmem.model.scope import Scope
 from graphmem.model.vectors import Floats
 from graphmem.store import lucene
-from graphmem.store.database import Reader, Row, value
+from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.selection import SELECTED, bounds, parameters
-from graphmem.store.spaces import READABLE, STATE, Change, SpaceState, reach
+from graphmem.store.spaces import STANDING, Change, Standing, reach
 
 # Counting a term stops here: one this common carries almost no weight.
 MOST_COUNTED = 2000
@@ -31,9 +31,7 @@ def _dialect(filters_vectors: bool) -> str:
 
 
 class FirstLook(NamedTuple):
-    states: list[SpaceState]
-    embedder: str | None
-    generation: int
+    standing: Standing
     by_meaning: list[str]
     in_period: list[str]
     by_words: list[str]
@@ -65,7 +63,7 @@ def first_look(
     row = value(
         reader,
         f"""{_dialect(filters_vectors)}MATCH (g:GraphMem)
-        RETURN [COLLECT {{ {READABLE} RETURN {STATE} }}, g.embedder, g.generation,
+        RETURN [{STANDING},
             CASE WHEN $vector IS NULL THEN [] ELSE COLLECT {{
                 {_nearest(filters_vectors, "$vector")} {in_space} RETURN p.id }} END,
             CASE WHEN $vector IS NULL OR $period IS NULL THEN [] ELSE COLLECT {{
@@ -76,7 +74,7 @@ def first_look(
             }} END,
             {_FREQUENCIES}]""",
         spaces=spaces,
-        vector=vector,
+        vector=None if vector is None else Bulky(vector.tolist()),
         words=lucene.query(spaces, "terms", terms) if terms else None,
         period=period and bounds(*period),
         k=sizes[0],
@@ -84,7 +82,7 @@ def first_look(
         **_counting(spaces, uncounted),
         **reach(scope),
     )
-    return FirstLook(sorted(map(SpaceState._make, row[0])), *row[1:])
+    return FirstLook(Standing.of(row[0]), *row[1:])
 
 
 def frequencies(reader: Reader, spaces: Sequence[str], terms: Sequence[str]) -> list[int]:
@@ -99,7 +97,7 @@ def by_meaning(
     reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
 ) -> list[str]:
     """The nearest passages of selected memories: from the index while that yields enough, or else exactly."""
-    given = {"spaces": spaces, "vector": vector, "f": parameters(selection), "wanted": wanted}
+    given = {"spaces": spaces, "vector": Bulky(vector.tolist()), "f": parameters(selection), "wanted": wanted}
     period = bounds(selection.since, selection.until)
     for widening in _WIDENINGS:
         found = value(

@@ -44,7 +44,8 @@ def claim(db: Database, leases: Mapping[str, float], has: str | None, client: st
     given = {"leases": dict(leases), "has": has, "client": client}
     while due := db.run(
         f"""MATCH (j:Job) USING INDEX j:Job(due) WHERE {_TAKEABLE} WITH j ORDER BY j.due LIMIT $most
-        RETURN j.id AS id, [j.kind, j.space, j.client] AS sort, j.attempts AS attempts, COUNT {{ (j)-[:FOR]->() }} AS size""",
+        RETURN j.id AS id, [j.kind, j.space, j.client] AS sort, j.attempts AS attempts,
+            COUNT {{ (j)-[:FOR]->() }} AS size""",
         most=most,
         **given,
     ):

@@ -9,7 +9,7 @@ from graphmem.model.filters import Selection
 from graphmem.model.records import Memory, MemoryOrId, id_of
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import flatten
-from graphmem.store.database import Reader, value
+from graphmem.store.database import Bulky, Reader, value
 from graphmem.store.rows import METADATA_PREFIX, RECORD, digest, to_memory, to_properties, utc
 from graphmem.store.schema import KIND_LABELS
 from graphmem.store.selection import SELECTED, parameters
@@ -111,9 +111,11 @@ def _labels(memory: Memory) -> list[str]:
 
 def create(change: Change, new: Sequence[Memory], **extra: str | None) -> None:
     rows = [{name: item for name, item in (to_properties(m) | extra).items() if item is not None} for m in new]
-    change.run(
-        "UNWIND $rows AS row CREATE (m:Memory:$(row.labels)) SET m = row.properties",
-        rows=[{"labels": _labels(memory), "properties": row} for memory, row in zip(new, rows, strict=True)],
+    change.defer(
+        "UNWIND $new_memories AS row CREATE (m:Memory:$(row.labels)) SET m = row.properties",
+        new_memories=Bulky(
+            {"labels": _labels(memory), "properties": row} for memory, row in zip(new, rows, strict=True)
+        ),
     )
     for memory in new:
         change.hear(memory.speaker)

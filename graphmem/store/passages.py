@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from graphmem.model.scope import Space
 from graphmem.model.vectors import Encoded
-from graphmem.store.database import Reader, Row, value
+from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.rows import to_space
 from graphmem.store.spaces import Change
 
@@ -60,12 +60,12 @@ def create(change: Change, passages: Sequence[Passage]) -> None:
         }
         for p in passages
     ]
-    change.run(
-        f"""UNWIND $rows AS row MATCH (m:Memory {{id: row.memory}})
+    change.defer(
+        f"""UNWIND $new_passages AS row MATCH (m:Memory {{id: row.memory}})
         CREATE (m)-[:HAS_PASSAGE]->(p:Passage {{space: $space, at: m.at}})
         SET p.recorded_at = coalesce(m.updated_at, m.recorded_at), p += row.properties
         WITH p, row.vector AS vector {_SET_VECTOR}""",
-        rows=rows,
+        new_passages=Bulky(rows),
     )
     change.growth += len(passages)
 
@@ -130,6 +130,13 @@ def outdated(reader: Reader, generation: int, after: str, limit: int) -> list[Un
     return _unembedded(value(reader, query, generation=generation, after=after, limit=limit))
 
 
+def ids_in(reader: Reader, spaces: Sequence[str]) -> list[str]:
+    query = """MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
+    WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL
+    MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL RETURN collect(p.id)"""
+    return list(value(reader, query, spaces=spaces))
+
+
 def count(reader: Reader) -> int:
     return int(value(reader, "MATCH (p:Passage) RETURN count(p)"))
 
@@ -150,7 +157,7 @@ def set_vectors(change: Change, passages: Sequence[Unembedded], vectors: Sequenc
         WHERE coalesce(p.text, m.text) = row.text AND coalesce(m.title, '') = coalesce(row.title, '')
         SET p += row.properties, p.embedding = null, p.generation = $generation
         WITH p, row.vector AS vector {_SET_VECTOR}""",
-        rows=rows,
+        rows=Bulky(rows),
         generation=change.generation,
     )
     change.touch(passage.memory for passage in passages)

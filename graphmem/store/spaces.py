@@ -17,7 +17,8 @@ _TICK = timedelta(microseconds=1)
 
 READABLE = """MATCH (s:Space) USING INDEX s:Space(owner)
 WHERE s.owner IN $owners AND (s.key IN $keys OR s.owner = $whole_user)"""
-STATE = "[s.key, s.epoch, s.revision, s.changes, s.size, s.speakers]"
+STANDING = f"""[COLLECT {{ {READABLE} RETURN [s.key, s.epoch, s.revision, s.changes, s.size, s.speakers] }},
+g.embedder, g.generation]"""
 
 
 def new_id() -> str:
@@ -42,8 +43,20 @@ def reach(scope: Scope) -> Row:
     }
 
 
-def states(reader: Reader, scope: Scope) -> list[SpaceState]:
-    return sorted(map(SpaceState._make, value(reader, f"{READABLE} RETURN collect({STATE})", **reach(scope))))
+class Standing(NamedTuple):
+    """How a scope's spaces, and the store's embedder, stand now."""
+
+    states: list[SpaceState]
+    embedder: str | None
+    generation: int
+
+    @classmethod
+    def of(cls, row: list[Any]) -> "Standing":
+        return cls(sorted(map(SpaceState._make, row[0])), *row[1:])
+
+
+def look(reader: Reader, scope: Scope) -> Standing:
+    return Standing.of(value(reader, f"MATCH (g:GraphMem) RETURN {STANDING}", **reach(scope)))
 
 
 def changed_since(reader: Reader, known: SpaceState) -> list[str] | None:
@@ -95,10 +108,21 @@ class Change:
         self.jobs: list[Row] = []
         self._touched: set[str] = set()
         self._touched_all = False
+        self._deferred = ""
+        self._deferred_parameters: Row = {}
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
         """Queries get the space's key as $space."""
-        return self._tx.run(query, space=self.space.key, **parameters)
+        query, parameters = self._deferred + query, {"space": self.space.key} | self._deferred_parameters | parameters
+        self._deferred, self._deferred_parameters = "", {}
+        return self._tx.run(query, **parameters)
+
+    def defer(self, query: str, /, **parameters: Any) -> None:
+        """Send a write that returns nothing along with the next query. Its parameters need names of their own."""
+        if parameters.keys() & self._deferred_parameters.keys():
+            self.run("FINISH")
+        self._deferred += f"CALL () {{ {query} }}\n"
+        self._deferred_parameters |= parameters
 
     def tick(self) -> datetime:
         """A time later than any that this space has recorded, so that `recorded_at` is the order of adding."""

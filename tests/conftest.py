@@ -1,0 +1,70 @@
+"""One real server for the whole run. Each test has a namespace of its own in it."""
+
+import os
+import uuid
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from graphmem import GraphMem
+from graphmem.local import server
+from graphmem.settings import load_settings
+from tests.support import cypher_on
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_settings_of_the_developer(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in os.environ:
+            if name.startswith("GRAPHMEM_") and name not in ("GRAPHMEM_CACHE", "GRAPHMEM_MAVEN_MIRROR"):
+                patch.delenv(name)
+        patch.setenv("GRAPHMEM_CONFIG", str(tmp_path_factory.mktemp("config") / "none.toml"))
+        patch.setenv("GRAPHMEM_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("GRAPHMEM_TIMEZONE", "UTC")
+        yield
+        server.stop(load_settings())
+
+
+@pytest.fixture(scope="session")
+def root(no_settings_of_the_developer):
+    with GraphMem() as client:
+        yield client
+
+
+@pytest.fixture
+def namespace():
+    return uuid.uuid4().hex
+
+
+@pytest.fixture
+def mem(root, namespace):
+    return root.scope(namespace=namespace, user="ana")
+
+
+@pytest.fixture(scope="session")
+def cypher(root):
+    """Runs any Cypher on the shared server, as a person in Browser would."""
+    with cypher_on(root.admin.connection) as run:
+        yield run
+
+
+@pytest.fixture(scope="session")
+def spare_server(tmp_path_factory, no_settings_of_the_developer):
+    home = tmp_path_factory.mktemp("spare")
+    yield home
+    server.stop(load_settings(home=home))
+
+
+@pytest.fixture
+def spare(spare_server):
+    """The home of an empty store, for tests that need all of one: its embedder, its jobs or its process."""
+    running = server.ensure_running(load_settings(home=spare_server))
+    with cypher_on(running) as run:
+        run("MATCH (n) DETACH DELETE n")
+        yield spare_server

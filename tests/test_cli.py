@@ -1,0 +1,82 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from graphmem.interfaces.cli import app
+
+
+@pytest.fixture
+def cli(root, namespace):
+    def run(*arguments, scoped=True, **options):
+        scope = ["--namespace", namespace, "--user", "ana"] * scoped
+        result = CliRunner().invoke(app, [*arguments, *scope], catch_exceptions=False, **options)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+    return run
+
+
+def test_a_memory_from_add_to_delete(cli):
+    old = cli("add", "My locker is 12", "--key", "locker", "--at", "2026-01-10", "--tag", "gym", "--json")
+    new = cli("add", "-", "--key", "locker", "--metadata", '{"site": "north"}', "--json", input="My locker is 40")
+    assert "replaces: My locker is 12" in cli("search", "which locker?", "--where", '{"site": "north"}')
+    assert [hit["memory"]["id"] for hit in cli("search", "locker", "--as-of", "2026-02", "--json")] == [old["id"]]
+    assert "My locker is 41" in cli("update", new["id"], "My locker is 41")
+    assert "key: locker" in cli("get", new["id"])
+    assert len(cli("history", new["id"]).splitlines()) == 3
+    assert "--after" in cli("list", "--limit", "1", "--status", "any")
+    assert "Current again" in cli("delete", new["id"])
+    assert cli("clear", "--dry-run", "--tag", "gym") == "Would delete 1 memory.\n"
+    assert cli("clear", "--yes", "--json")["count"] == 1
+    assert cli("list").startswith("No memories")
+
+
+def test_stored_text_can_not_drive_the_terminal(cli):
+    cli("add", "red \x1b]0;title\x07 [bold]alert")
+    assert "red \\x1b]0;title\\x07 [bold]alert" in cli("list")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        (["get", "nope"], "Check the id"),
+        (["add", "x", "--agent", "bot"], "--shared"),
+        (["list", "--since", "soonish"], "soonish"),
+        (["list", "--where", "site=north"], "JSON"),
+        (["clear", "--user", "ana"], "--yes"),
+        (["list", "--user", ""], "empty"),
+    ],
+)
+def test_errors_name_the_remedy(mem, namespace, arguments, remedy):
+    mem.add("A note")
+    command = [sys.executable, "-m", "graphmem", *arguments, "--namespace", namespace]
+    result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert result.returncode != 0 and remedy in result.stderr and "Traceback" not in result.stderr
+    assert mem.count() == 1
+
+
+def test_looking_after_a_store(cli, spare):
+    def run(*arguments):
+        return cli(*arguments, "--home", str(spare), "--json", scoped=False)
+
+    run("add", "A note")
+    assert run("reembed", "--model", "none") == {"passages": 1}
+    assert run("status")["embedder"] is None
+    assert run("reembed") == {"passages": 1}
+    assert run("worker", "--drain", "--retry") == {"jobs": 0}
+    assert (run("stop"), run("status")["running"], run("stop")) == ({"stopped": True}, False, {"stopped": False})
+    assert run("start")["memories"] == 1
+
+
+def test_the_demo_shows_what_it_says(cli, root):
+    cli("demo", scoped=False)
+    shown = cli("demo", "--json", scoped=False)
+    by_meaning, two_hops, corrected = (scene["hits"] for scene in shown["searches"])
+    assert "Walnuts" in by_meaning[0]["memory"]["text"]
+    assert [step["name"] for step in two_hops[-1]["why"]["path"]] == ["tallow mill", "oriel vance"]
+    assert "6:30" in corrected[0]["memory"]["text"] and "7:00" in corrected[0]["replaces"][0]["text"]
+    assert {link["relation"] for link in shown["relations"]} == {"extends", "defines", "merged_from"}
+    assert root.count() == 0
