@@ -127,9 +127,7 @@ def fit_topicality(mem: GraphMem, sets: dict[str, list[Loaded]], data: Path) -> 
         lambda p: np.logaddexp(0, -signs * p[0] * (matches - p[1])).mean(), [15, 0.3], method="Nelder-Mead"
     )
     on_topic = expit(found.x[0] * (matches - found.x[1])) >= 0.25
-    print(
-        f"Taken as on topic: {on_topic[: len(own)].mean():.0%} of own questions, {on_topic[len(own) :].mean():.0%} of others"
-    )
+    print(f"On topic: {on_topic[: len(own)].mean():.0%} of own questions, {on_topic[len(own) :].mean():.0%} of others")
     return {"topic_slope": round(found.x[0], 1), "topic_midpoint": round(found.x[1], 3)}
 
 

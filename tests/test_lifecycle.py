@@ -53,8 +53,9 @@ async def test_a_slow_call_does_not_stall_the_loop(spare):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_both_clients_after_a_fork(mem, namespace):
     script = """import asyncio, os, sys, graphmem
-mem, awaited = graphmem.GraphMem(namespace=sys.argv[1], user="ana"), graphmem.AsyncGraphMem(namespace=sys.argv[1], user="ana")
-mem.add_many(["before", "earlier"]); asyncio.run(awaited.count())
+scope = {"namespace": sys.argv[1], "user": "ana"}
+mem, awaited = graphmem.GraphMem(**scope), graphmem.AsyncGraphMem(**scope)
+mem.add_many(["before", "earlier"]); mem.search("x"); mem.search("x"); asyncio.run(awaited.count())
 if (child := os.fork()) == 0:
     mem.add_many(["child", "kid"]); asyncio.run(awaited.add("async child"))
     sys.exit(mem.flush().waiting + (len(mem.search("child", mode="keyword")) != 2))

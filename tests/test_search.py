@@ -109,7 +109,8 @@ def crowded(root):
 
 
 FILTERS = [
-    {"until": "2020"}, {"since": "2020-02-02", "until": "2020-02-02"}, {"as_of": "2021-01-01"}, {"tags": ["rare", "old"]},
+    {"until": "2020"}, {"since": "2020-02-02", "until": "2020-02-02"}, {"as_of": "2021-01-01"},
+    {"tags": ["rare", "old"]},
     {"kinds": ["fact"]}, {"uri": "u:1"}, {"speaker": "Bo"}, {"thread": "t"}, {"where": {"site": "north"}},
     {"where": {"n": {"$ne": 0}}}, {"where": {"n": {"$in": [1, 2, 3]}}}, {"where": {"n": {"$gte": 1, "$lt": 4}}},
 ]  # fmt: skip

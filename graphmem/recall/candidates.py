@@ -1,7 +1,9 @@
 """Candidates by meaning and by words, with every filter applied before the cut."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, Unavailable
@@ -22,6 +24,7 @@ from graphmem.store.spaces import Standing
 BY_MEANING = 40
 BY_WORDS = 60
 _RECENT = 30
+_LEADING = 8
 
 
 @dataclass
@@ -31,6 +34,7 @@ class Candidates:
     reading: Reading
     uses_words: bool
     cards: list[Card] = field(default_factory=list)
+    leading: list[str] = field(default_factory=list)  # the first few passages from each source
     closed: bool = False  # nothing else may be returned, whatever the walk finds
     warnings: list[str] = field(default_factory=list)
 
@@ -49,8 +53,11 @@ def gather(backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, n
     if query.recency == 1:
         found.cards, found.closed = _latest(reading, backend.settings.short_term), True
         return found
-    found.cards = reading.cards([*look.by_meaning, *look.by_words, *look.in_period])
-    found.cards += reading.cards(_passed_over(found, look, _sizes(search), backend.info.filters_vectors))
+    sources = [look.by_meaning, look.by_words, look.in_period]
+    reading.cards(chain(*sources))  # all in one round trip
+    sources += _passed_over(found, look, _sizes(search), backend.info.filters_vectors)
+    found.cards = reading.cards(chain(*sources))
+    found.leading = [passage for source in sources for passage in source[:_LEADING]]
     if query.recency:
         found.cards += _latest(reading, _RECENT)
     return found
@@ -60,18 +67,19 @@ def _sizes(search: Search) -> tuple[int, int]:
     return max(BY_MEANING, 2 * search.limit), max(BY_WORDS, 2 * search.limit)
 
 
-def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool) -> list[str]:
+def _passed_over(
+    found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool
+) -> Iterator[list[str]]:
     """The first look knows only the space. Ask again, with the filters, wherever it may have cut a rightful hit."""
-    reading, ids = found.reading, []
+    reading = found.reading
     cut = len(look.by_meaning) >= wanted[0] or not (filters_vectors or reading.snapshot.shelf)
     if found.encoded and (not reading.plain or (cut and _crowded(reading, look.by_meaning, wanted[0]))):
         vector = found.encoded.vector
-        ids += indexes.by_meaning(reading.db, reading.spaces, vector, reading.selection, wanted[0], filters_vectors)
+        yield indexes.by_meaning(reading.db, reading.spaces, vector, reading.selection, wanted[0], filters_vectors)
     cut = len(look.by_words) >= wanted[1]
     if found.searched_terms and (not reading.plain or (cut and _crowded(reading, look.by_words, wanted[1]))):
         words = lucene.query(reading.spaces, "terms", found.searched_terms)
-        ids += indexes.by_words(reading.db, words, reading.selection, wanted[1])
-    return ids
+        yield indexes.by_words(reading.db, words, reading.selection, wanted[1])
 
 
 def _analysed(backend: Backend, snapshot: Snapshot, search: Search, now: datetime) -> Query:
@@ -168,7 +176,7 @@ def _by_phrases(found: Candidates, search: Search) -> bool:
     found.cards = reading.cards(
         indexes.by_words(reading.db, search_text, reading.selection, _sizes(search)[1], patterns)
     )
-    found.closed = query.only_phrases
+    found.leading, found.closed = [card.passage for card in found.cards[:_LEADING]], query.only_phrases
     if not found.cards and not query.only_phrases:
         found.warnings.append("No memory holds the quoted words exactly, so they were searched as plain words.")
     return bool(found.cards) or query.only_phrases

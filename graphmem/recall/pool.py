@@ -34,7 +34,6 @@ class Pool:
         self.vectors = np.zeros((0, len(self.encoded.vector) if self.encoded else 0), np.float32)
         self.coverage = np.zeros((0, len(rarities)), np.float32)
         self.meaning = self.words = self.nuance = self.match = np.zeros(0, np.float32)
-        self.add(found.cards)
 
     def add(self, cards: Iterable[Card]) -> None:
         new = list({card.passage: card for card in cards if card.passage not in self._passages}.values())

@@ -20,6 +20,7 @@ RIVAL_MARGIN = 0.2
 PARAPHRASE_SIMILARITY = 0.2
 PARAPHRASE_MARGIN = 0.3
 _PARAPHRASES = 5
+_ANOTHER_SITTING = 12 * 3600
 
 
 class Reconciler:
@@ -30,6 +31,7 @@ class Reconciler:
         self._moment = (reading.selection.as_of or reading.selection.now).timestamp()
         self._successors: dict[str, str | None] = {}
         self._newer: dict[tuple[int, int], bool] = {}
+        self._prefers_newer = bool(ranking.weights["newer_first"]) and self._pool.query.period is None
         self._keys: set[str] = set()
         self.hidden: set[str] = set()  # superseded by a memory of another space
         self.replaces: dict[str, list[str]] = defaultdict(list)
@@ -39,7 +41,7 @@ class Reconciler:
         self._forward_retired(limit)
         if len(self._reading.snapshot.spaces) > 1:
             self._settle_keys(limit)
-        if self._ranking.weights["newer_first"]:
+        if self._prefers_newer:
             for row in self._ranking.best(_CHECKED):
                 self._put_newer_first(row)
 
@@ -123,6 +125,8 @@ class Reconciler:
             return False
         if verdict is Verdict.REPLACES and old.row["space"] != new.row["space"]:
             self._across_spaces(row, other)
+        if verdict is Verdict.AMENDS:
+            return bool(self._pool.meaning[other] > self._pool.meaning[row] - RIVAL_MARGIN)
         return verdict is Verdict.REPLACES or asked_alike
 
     def _asked_alike(self, row: int, other: int, margin: float) -> bool:
@@ -144,14 +148,14 @@ class Reconciler:
     def order_paraphrases(self, rows: list[int]) -> None:
         """Among the first hits, put the newer first where they are about the same subject and topic in other words."""
         pool = self._pool
-        if not self._ranking.weights["newer_first"]:
+        if not self._prefers_newer:
             return
         for row in rows[:2]:
             old = pool.cards[row]
             for other in rows[:_PARAPHRASES]:
                 new = pool.cards[other]
                 if (
-                    old.at < new.at <= self._moment
+                    old.at + _ANOTHER_SITTING < new.at <= self._moment
                     and old.length <= _LONGEST_STATEMENT // 2
                     and new.length <= _LONGEST_STATEMENT
                     and pool.vectors[row] @ pool.vectors[other] > PARAPHRASE_SIMILARITY

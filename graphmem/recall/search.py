@@ -4,6 +4,8 @@ import math
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from graphmem.backend import Backend
 from graphmem.errors import Unavailable
 from graphmem.evolve.indexing import searchable
@@ -20,8 +22,9 @@ from graphmem.recall.ranking import Ranking
 from graphmem.recall.reconcile import Reconciler
 from graphmem.recall.weights import weights
 
-# Below this cosine, a memory that shares no term with the query has nothing to do with it.
-_UNRELATED = 0.1
+# A memory with no term of the query, and less than this share of the best cosine, has nothing to do with it.
+_UNRELATED_SHARE = 0.35
+_UNRELATED_BOUNDS = (0.1, 0.25)
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.5
 
@@ -54,10 +57,9 @@ def gather(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) 
 
 def rank(backend: Backend, found: Candidates, asked: Search) -> Ranked:
     reading = found.reading
-    pool = Pool(found, backend.encoder.baseline if backend.encoder else 0)
     depth = 0 if found.closed else asked.depth
-    if depth:
-        walk.along_threads(pool, reading, depth)
+    pool = Pool(found, backend.encoder.baseline if backend.encoder else 0)
+    pool.add([*found.cards, *walk.along_threads(found, depth)])
     ranking = Ranking(pool, weights(backend.settings.ranking), depth)
     reconciler = Reconciler(ranking, reading)
     reconciler.run(asked.limit)
@@ -79,6 +81,7 @@ def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked
     pool = ranking.pool
     allowed = {card.id for card in found.cards} if found.closed else None
     shown = found.reading.selected(pool.cards)
+    unrelated = float(np.clip(_UNRELATED_SHARE * pool.meaning.max(), *_UNRELATED_BOUNDS))
     rows: dict[object, int] = {}
     for row in ranking.best():
         card = pool.cards[row]
@@ -88,19 +91,19 @@ def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked
             or (allowed and card.id not in allowed)
         ):
             continue
-        if found.closed or _has_reason(found, ranking, row):
+        if found.closed or _has_reason(found, ranking, row, unrelated):
             rows.setdefault((card.id, asked.history and card.replaced_at), row)
             if len(rows) == count:
                 break
     return list(rows.values())
 
 
-def _has_reason(found: Candidates, ranking: Ranking, row: int) -> bool:
+def _has_reason(found: Candidates, ranking: Ranking, row: int, unrelated: float) -> bool:
     pool, query = ranking.pool, found.query
     if pool.coverage[row].any() or row in ranking.lifts or row in ranking.bridges:
         return True
     # A filter, a date or a wish for recent memories is a reason in itself.
-    if found.encoded and (pool.meaning[row] > _UNRELATED or not found.reading.plain or query.period or query.recency):
+    if found.encoded and (pool.meaning[row] > unrelated or not found.reading.plain or query.period or query.recency):
         return True
     return ranking.follows_a_match(row)
 

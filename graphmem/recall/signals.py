@@ -35,6 +35,8 @@ def own_signals(pool: Pool) -> Signals:
         "is_question": _column([card.asks for card in cards]),
         "personal": in_chat * (_column([card.personal for card in cards]) - 0.5),
     }
+    if codes := [term for term in query.terms if not term.isalnum() and not term.replace("-", "").isalpha()]:
+        signals["identifier"] = _column([not card.terms.keys().isdisjoint(codes) for card in cards]) * pool.uses_words
     if query.speakers:
         signals["speaker"] = _column([card.speaker in query.speakers or _is_about(card, pool) for card in cards])
     if query.asks_when:

@@ -8,20 +8,21 @@ import numpy as np
 from graphmem.language.terms import terms
 from graphmem.model.records import Step
 from graphmem.model.relations import LINEAGE, TYPES
-from graphmem.recall.pool import Pool
+from graphmem.recall.candidates import Candidates
 from graphmem.recall.ranking import BRIDGE_SIGNALS, TEMPERATURE, Bridge, Lift, Ranking
 from graphmem.recall.reading import Reading
+from graphmem.store.cards import Card
 
-_THREAD_SEEDS = 12
 _RELATION_SEEDS = 10
 BEAM = 3
 _MOST_NAMES = 16
 _LINEAGE = {relation.name.upper() for relation in LINEAGE}
 
 
-def along_threads(pool: Pool, reading: Reading, depth: int) -> None:
-    seeds = [pool.cards[row] for row in np.argsort(-pool.match)[:_THREAD_SEEDS]]
-    pool.add(reading.cards(id for card in seeds for id in (*card.before[:depth], *card.after[:depth])))
+def along_threads(found: Candidates, depth: int) -> list[Card]:
+    """The turns around the first candidates."""
+    seeds = found.reading.cards(found.leading)
+    return found.reading.cards(id for card in seeds for id in (*card.before[:depth], *card.after[:depth]))
 
 
 class Walk:
@@ -81,14 +82,18 @@ class Walk:
 
     def _open_names(self, row: int) -> list[str]:
         """Names that lead somewhere new: not those of the query, nor the one that led here."""
+        names = self._pool.cards[row].names
+        if not names:
+            return []
         used = {step.name for _, step in self._ranking.trail(row) if step}
         speakers = {speaker.lower() for speaker in self._reading.snapshot.speakers}
-        names = self._pool.cards[row].names
         return [n for n in names if n not in used and n not in speakers and not self._asked.issuperset(terms(n))][
             :_MOST_NAMES
         ]
 
     def _bridges(self, row: int, names: list[str]) -> list[tuple[int, Bridge]]:
+        if not names:
+            return []
         ranking, pool = self._ranking, self._pool
         path = [*(earlier for earlier, _ in ranking.trail(row)), row]
         mentions, wanted = self._reading.snapshot.mentions, set(names)

@@ -9,8 +9,8 @@ from graphmem.errors import InvalidInput
 
 FITTED = Path(__file__).with_name("weights.json")
 
-# Set by what they mean rather than by data: an exact copy of the query wins, and `recency` is the caller's wish.
-FIXED = {"verbatim": 8.0, "recency": 3.0, "newer_first": 1.0}
+# Set by what they mean rather than by data: an exact copy wins, and `recency` is the caller's wish.
+FIXED = {"verbatim": 8.0, "identifier": 4.0, "recency": 3.0, "newer_first": 1.0}
 
 
 @cache

@@ -111,6 +111,9 @@ class Database:
                 attempt += 1
                 if isinstance(error, exceptions.IncompleteCommit) and not repeatable:
                     raise Unavailable("Neo4j went away during a commit. Check whether the change was made.") from error
+                if isinstance(error, exceptions.AuthError) and self._locate() != connection:
+                    lost = True  # the private server has been restarted with a new password
+                    continue
                 if not (error.is_retryable() or getattr(error, "code", None) == _VANISHED or _is_lost(error)):
                     raise _translated(error, connection) from error
                 if attempt == _ATTEMPTS:

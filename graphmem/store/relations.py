@@ -26,7 +26,10 @@ class Edge(NamedTuple):
 
 
 def connect(change: Change, edges: Sequence[Edge]) -> None:
-    """Store each relation once. Only a person's word replaces one that is already there."""
+    """Store each relation once. Only a person's word replaces one that is already there.
+
+    A correction that follows from two memories was known as soon as both were, whenever its job ran.
+    """
     distinct = {
         (
             edge.type,
@@ -46,7 +49,8 @@ def connect(change: Change, edges: Sequence[Edge]) -> None:
         FOREACH (old IN existing | DELETE old)
         CREATE (a)-[r:$(edge.type)]->(b)
         SET r.by = edge.by, r.strength = edge.strength, r.reason = edge.reason, r.since = edge.since,
-            r.recorded_at = $now
+            r.recorded_at = CASE WHEN edge.type <> 'SUPERSEDES' OR edge.by = $user THEN $now
+                WHEN a.recorded_at > b.recorded_at THEN a.recorded_at ELSE b.recorded_at END
         WITH a, b WHERE edge.by <> $similarity RETURN collect(a.id) + collect(b.id)""",
         edges=[edge._asdict() | {"since": utc(edge.since)} for edge in distinct.values()],
         symmetric=_SYMMETRIC,
