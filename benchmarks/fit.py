@@ -1,6 +1,7 @@
 """Fit one set of ranking weights over all the public sets, and check it on folds that the fit did not see."""
 
 import json
+import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,12 +18,13 @@ from benchmarks.loading import Loaded
 from graphmem import GraphMem
 from graphmem.model.filters import Search
 from graphmem.recall import search
+from graphmem.recall.context import ON_TOPIC
 from graphmem.recall.ranking import BRIDGE_SIGNALS, Ranking
 from graphmem.recall.weights import FITTED, FIXED, signals
 
 FOLDS = 5
 ROWS = 120
-SHRINKAGE = 0.0005
+SHRINKAGE = 0.0002
 # Every signal can only help, except these. The bounds keep the ranking sane on data unlike ours.
 MAY_HURT = {"is_question"}
 SET_SHARES = {"locomo": 0.4, "longmemeval": 0.25, "musique": 0.25, "factconsolidation": 0.1}
@@ -39,7 +41,7 @@ class Example(NamedTuple):
 
 def ranked(mem: GraphMem, user: str, question: Question) -> search.Ranked | None:
     scope, (backend, _, snapshots) = mem.scope(user=user)._scope, mem._runtime.running
-    asked = Search(query=question.text, limit=10, now=question.now)
+    asked = Search(query=question.text, limit=10, now=question.now, **retrieval.options_for(question))
     found = search.gather(backend, snapshots, scope, asked)
     return search.rank(backend, found, asked) if found.cards else None
 
@@ -76,9 +78,9 @@ def examples(mem: GraphMem, sets: dict[str, list[Loaded]]) -> Iterator[Example]:
 
 def is_right(ranking: Ranking, row: int, question: Question, loaded: Loaded) -> bool:
     card = ranking.pool.cards[row]
-    return bool(loaded.places[card.id] & question.evidence) or any(
-        a.lower() in card.text.lower() for a in question.answers
-    )
+    if question.evidence:
+        return not loaded.places[card.id].isdisjoint(question.evidence)
+    return any(answer.lower() in card.text.lower() for answer in question.answers)
 
 
 def loss(weights: np.ndarray, batch: Sequence[Example]) -> tuple[float, np.ndarray]:
@@ -122,13 +124,19 @@ def fit_topicality(mem: GraphMem, sets: dict[str, list[Loaded]], data: Path) -> 
     other = [(user, Question(chance.choice(strangers)[0], frozenset())) for user, _ in own]
     results = [ranked(mem, user, question) for user, question in (*own, *other)]
     matches = np.array([result.ranking.pool.match.max() if result else 0 for result in results])
-    signs = np.repeat([1, -1], len(own))
-    found = minimize(
-        lambda p: np.logaddexp(0, -signs * p[0] * (matches - p[1])).mean(), [15, 0.3], method="Nelder-Mead"
-    )
-    on_topic = expit(found.x[0] * (matches - found.x[1])) >= 0.25
+    sizes = {user: math.log10(mem.scope(user=user).count(status="any")) for user in {user for user, _ in own}}
+    scales, signs = np.array([sizes[user] for user, _ in (*own, *other)]), np.repeat([1, -1], len(own))
+
+    def odds(slope_midpoint_growth: np.ndarray) -> np.ndarray:
+        slope, midpoint, growth = slope_midpoint_growth
+        return slope * (matches - midpoint - growth * scales)
+
+    found = minimize(lambda p: np.logaddexp(0, -signs * odds(p)).mean(), [15, 0.3, 0.03], method="Nelder-Mead").x
+    on_topic = expit(odds(found)) >= ON_TOPIC
     print(f"On topic: {on_topic[: len(own)].mean():.0%} of own questions, {on_topic[len(own) :].mean():.0%} of others")
-    return {"topic_slope": round(found.x[0], 1), "topic_midpoint": round(found.x[1], 3)}
+    return {
+        f"topic_{name}": round(p, 3) for name, p in zip(("slope", "midpoint", "growth"), found.tolist(), strict=True)
+    }
 
 
 def check_on_folds(
@@ -140,7 +148,9 @@ def check_on_folds(
             for name, corpora in sets.items():
                 for fold, loaded, question in folded(corpora):
                     if fold == held_out:
-                        hits = mem.scope(user=loaded.user).search(question.text, now=question.now)
+                        hits = mem.scope(user=loaded.user).search(
+                            question.text, now=question.now, **retrieval.options_for(question)
+                        )
                         label, figure = retrieval.measure(name, hits, question, loaded)
                         figures.setdefault(label, []).append(figure)
     for label, values in figures.items():

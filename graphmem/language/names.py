@@ -45,9 +45,13 @@ _OBJECT = re.compile(rf"\b(?:is|are|of|in|at|to|for|by|with|on) (?:the |an? )?{_
 _ONE_STATEMENT = re.compile(r"[^\n!?]{1,160}")
 
 
+def spelled_as_key(text: str) -> str:
+    return " ".join(re.sub(r"\.(?=\s|$)", "", fold(text)).split())
+
+
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
-    return " ".join(re.sub(r"\.(?=\s|$)", "", fold(name)).removeprefix("the ").split())[:200]
+    return spelled_as_key(name).removeprefix("the ")[:200]
 
 
 def names(text: str) -> dict[str, str]:

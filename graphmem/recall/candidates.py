@@ -21,10 +21,10 @@ from graphmem.store.cards import Card
 from graphmem.store.indexes import FirstLook
 from graphmem.store.spaces import Standing
 
-BY_MEANING = 40
+BY_MEANING = 50
 BY_WORDS = 60
 _RECENT = 30
-_LEADING = 8
+_LEADING = 12
 
 
 @dataclass

@@ -24,7 +24,7 @@ class Pool:
         self.query = found.query
         self.encoded = found.encoded
         self.uses_words = found.uses_words
-        self._baseline = baseline
+        self.baseline = baseline
         rarities = np.array(found.reading.rarities(self.query.terms), np.float32)
         self.term_weights: Floats = rarities / max(rarities.sum(), 1e-6)
         self._usual_length = sum(card.length for card in found.cards) / max(len(found.cards), 1)
@@ -44,7 +44,7 @@ class Pool:
         vectors = unit_vectors([card.sketch for card in new], self.vectors.shape[1])
         meaning = 0.15 + 0.5 * words
         if self.encoded:
-            cosines = (vectors @ self.encoded.vector - self._baseline) / (1 - self._baseline)
+            cosines = (vectors @ self.encoded.vector - self.baseline) / (1 - self.baseline)
             meaning = np.where(vectors.any(axis=1), cosines, meaning)
         if not self.uses_words:
             words = np.clip((meaning - 0.2) * 1.2, 0, 1)
@@ -75,6 +75,6 @@ class Pool:
             dimensions = len(self.encoded.vector)
             asked = self.encoded.words[: _MOST_WORDS_ASKED * dimensions // 8]
             agreement = word_agreement(asked, [cards[row].words or b"" for row in rows], dimensions).mean(axis=1)
-            floor = 2 / np.pi * np.arcsin(self._baseline)
+            floor = 2 / np.pi * np.arcsin(self.baseline)
             estimates[rows] = (agreement - floor) / (1 - floor)
         return estimates

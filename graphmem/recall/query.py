@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from graphmem.language.dates import Period, asks_when, find_dates, recency_of
+from graphmem.language.names import spelled_as_key
 from graphmem.language.secrets import mask
 from graphmem.language.terms import STOP_WORDS, UNSPACED, content_terms, terms
 from graphmem.model.filters import Search
@@ -16,6 +17,7 @@ TOLD_WITHIN = timedelta(days=7)
 
 _QUOTED = re.compile(r'(?<!\w)["“]([^"“”]{1,500})["”](?!\w)')
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_NAME_WORD = re.compile(r"[\w.&-]+")
 _MOST_PHRASES = 8
 
 
@@ -24,6 +26,8 @@ class Query:
     text: str
     meaning: str  # the text to embed
     terms: list[str]
+    identifiers: list[str]
+    as_name: str  # spelled as the keys of names are, between spaces
     speakers: frozenset[str]
     speaker_terms: list[str]
     phrases: list[str]
@@ -52,6 +56,8 @@ def analyse(search: Search, speakers: Iterable[str], now: datetime, keep_secrets
         text=search.query.strip(),
         meaning=_in_first_person(text, named.values()) if topic_terms else text,
         terms=topic_terms or all_terms,
+        identifiers=[term for term in all_terms if not term.isalnum() and not term.replace("-", "").isalpha()],
+        as_name=f" {spelled_as_key(' '.join(_NAME_WORD.findall(text)))} ",
         speakers=frozenset(named),
         speaker_terms=speaker_terms,
         phrases=phrases,

@@ -15,22 +15,28 @@ from graphmem.store.cards import Card
 
 # A score falls by a factor of e for each so many points below the best.
 TEMPERATURE = 3.5
-BRIDGE_SIGNALS = ("shared_name", "name_and_words", "name_and_meaning", "name_is_subject")
-_SAME_AS = {"best_words": "words", "nuance": "meaning"}
+BRIDGE_SIGNALS = ("name_and_words", "name_is_subject", "subject_and_meaning", "says_something_new")
+_SAME_AS = {
+    "best_words": "words",
+    "nuance": "meaning",
+    "turn_before_but_one": "turn_before",
+    "question_words": "question_before",
+}
 _WORTH_TELLING = 0.25
+_OUTDATED = 1.0
+_LARGEST_FITTED = 2000
+_JUST_ABOVE = 0.01
 
 
 @cache
-def _told_as(signals: tuple[str, ...], in_thread: bool, has_meaning: bool, has_words: bool) -> list[str]:
+def _told_as(signals: tuple[str, ...], has_meaning: bool, has_words: bool) -> list[str]:
     """The names under which `why` sums the signals. An estimated one goes by the one that it was estimated from."""
 
     def told(name: str) -> str:
         name = _SAME_AS.get(name, name)
-        if not in_thread and name.startswith(("turn_", "thread", "exchange")):
-            name = "words" if name.endswith("words") else "meaning"
         if name == "meaning" and not has_meaning:
             return "words"
-        return "meaning" if name == "words" and not has_words else name.removesuffix("_but_one")
+        return "meaning" if name == "words" and not has_words else name
 
     return list(map(told, signals))
 
@@ -59,7 +65,7 @@ class Ranking:
         self.weights = weights
         self.bridges: dict[int, Bridge] = {}
         self.lifts: dict[int, Lift] = {}
-        self.outdated: set[int] = set()  # rows that the walk does not go on from
+        self.outdated: set[int] = set()
         self._reranked: dict[int, float] = {}
         self._depth = depth
         self._rescore()
@@ -76,13 +82,20 @@ class Ranking:
         self._parts = np.array(list(self.signals.values())) * factors[:, None]
         self._own = self._parts.sum(axis=0, dtype=np.float64)
         self.points = self._own.copy()
-        for row in self.bridges.keys() | self.lifts.keys() | self._reranked.keys():
+        for row in self.bridges.keys() | self.lifts.keys() | self._reranked.keys() | self.outdated:
             self._total(row)
 
     def _total(self, row: int) -> None:
         bridged = self._own[row] + (self.bridges[row].points if row in self.bridges else 0)
         self.points[row] = max(bridged, self.lifts[row].points) if row in self.lifts else bridged
-        self.points[row] += self._reranked.get(row, 0)
+        self.points[row] += self._reranked.get(row, 0) - _OUTDATED * (row in self.outdated)
+
+    def outdate(self, row: int, newer: int, step: Step | None) -> None:
+        """The newer row takes the place of the older, which falls back and is not walked from."""
+        if row not in self.outdated:
+            self.outdated.add(row)
+            self._total(row)
+        self.lift(newer, Lift(row, step, "newer", self.points[row] + _OUTDATED + _JUST_ABOVE))
 
     def adjust(self, row: int, points: float) -> None:
         """Add a reranker's opinion."""
@@ -95,7 +108,7 @@ class Ranking:
             self._total(row)
 
     def lift(self, row: int, lift: Lift) -> None:
-        if lift.points > self.points[row]:
+        if lift.points > self.points[row] + _OUTDATED * (row in self.outdated):
             self.lifts[row] = lift
             self._total(row)
 
@@ -107,9 +120,15 @@ class Ranking:
         """Of the best row's score."""
         return math.exp((self.points[row] - self.points.max()) / TEMPERATURE)
 
-    def topicality(self) -> float:
-        """How likely it is that anything here bears on the query, judged by the best match and not by its rivals."""
-        lead = float(self.pool.match.max()) - self.weights["topic_midpoint"]
+    def topicality(self, size: int) -> float:
+        """How likely it is that anything here bears on the query, judged by the best match and not by its rivals.
+
+        The more passages there are, the better the best of them matches by chance.
+        """
+        by_chance = self.weights["topic_midpoint"] + self.weights["topic_growth"] * math.log10(
+            min(max(size, 1), _LARGEST_FITTED)
+        )
+        lead = float(self.pool.match.max()) - by_chance
         return 1 / (1 + math.exp(-self.weights["topic_slope"] * lead))
 
     def trail(self, row: int) -> list[tuple[int, Step | None]]:
@@ -124,7 +143,7 @@ class Ranking:
 
     def why(self, row: int) -> Why:
         card, pool = self.pool.cards[row], self.pool
-        names = _told_as(self._names, card.thread is not None, bool(pool.encoded and card.sketch), pool.uses_words)
+        names = _told_as(self._names, bool(pool.encoded and card.sketch), pool.uses_words)
         told = dict.fromkeys(names, 0.0)
         for name, points in zip(names, self._parts[:, row].tolist(), strict=True):
             told[name] += points

@@ -2,25 +2,22 @@
 
 from collections import defaultdict
 
-from graphmem.language.statements import Verdict, compare, same_subject
+from graphmem.language.statements import SPEAKER, Verdict, compare
 from graphmem.language.voices import key_cue
 from graphmem.model.records import Step
-from graphmem.recall.ranking import Lift, Ranking
+from graphmem.recall import paraphrases
+from graphmem.recall.ranking import Ranking
 from graphmem.recall.reading import Reading
 from graphmem.store import cards, indexes, lucene
 from graphmem.store.cards import Card
 from graphmem.store.rows import status_at
 
-_CHECKED = 6
+_CHECKED = 10
 _RIVALS = 8
 _LONGEST_STATEMENT = 32  # in terms: a longer text says too many things to be outdone by another
-_JUST_ABOVE = 0.01
 # A newer memory that may merely be a second fact goes first only if the query has no clear reason to prefer the older.
-RIVAL_MARGIN = 0.2
-PARAPHRASE_SIMILARITY = 0.2
-PARAPHRASE_MARGIN = 0.3
-_PARAPHRASES = 5
-_ANOTHER_SITTING = 12 * 3600
+_RIVAL_MARGIN = 0.22
+_OWN_RIVAL_MARGIN = 0.1  # what people say of themselves in like words is mostly a list: likes, plans, belongings
 
 
 class Reconciler:
@@ -58,11 +55,7 @@ class Reconciler:
             status = status_at(card.row, self._reading.selection.now)
             if status in ("superseded", "merged") and (successor := self._successors[card.id]) in pool.rows:
                 step = Step(source=card.id, relation="merged_into" if status == "merged" else "superseded_by")
-                self._outdate(row, pool.rows[successor or ""], step)
-
-    def _outdate(self, row: int, by: int, step: Step | None) -> None:
-        self._ranking.outdated.add(row)
-        self._ranking.lift(by, Lift(row, step, "newer", self._ranking.points[row] + _JUST_ABOVE))
+                self._ranking.outdate(row, pool.rows[successor or ""], step)
 
     def _settle_keys(self, limit: int) -> None:
         ranking, pool, reading = self._ranking, self._pool, self._reading
@@ -84,7 +77,7 @@ class Reconciler:
         if old.row.get("author") == new.row.get("author") and old.voice.person == new.voice.person:
             self.hidden.add(old.id)
             self.replaces[new.id].append(old.id)
-            self._outdate(row, newer, Step(source=old.id, relation="superseded_by"))
+            self._ranking.outdate(row, newer, Step(source=old.id, relation="superseded_by"))
         elif old.text != new.text:
             self.conflicts[new.id].append(old.id)
             self.conflicts[old.id].append(new.id)
@@ -109,7 +102,7 @@ class Reconciler:
                 if (row, other) not in self._newer:
                     self._newer[row, other] = self._goes_before(row, other)
                 if self._newer[row, other]:
-                    self._outdate(row, other, None)
+                    self._ranking.outdate(row, other, None)
                     row = other
 
     def _goes_before(self, row: int, other: int) -> bool:
@@ -117,7 +110,7 @@ class Reconciler:
         if new.voice.person is None or old.text == self._pool.query.text or old.row.get("restored_at"):
             return False
         # Reading a statement is the dear part, so it comes last.
-        asked_alike = self._asked_alike(row, other, RIVAL_MARGIN)
+        asked_alike = self._asked_alike(row, other, _RIVAL_MARGIN)
         if not asked_alike and max(old.length, new.length) > _LONGEST_STATEMENT // 2:
             return False
         verdict = compare(old.statement, new.statement)
@@ -126,7 +119,9 @@ class Reconciler:
         if verdict is Verdict.REPLACES and old.row["space"] != new.row["space"]:
             self._across_spaces(row, other)
         if verdict is Verdict.AMENDS:
-            return bool(self._pool.meaning[other] > self._pool.meaning[row] - RIVAL_MARGIN)
+            return bool(self._pool.meaning[other] > self._pool.meaning[row] - _RIVAL_MARGIN)
+        if verdict is Verdict.RIVALS and old.statement.subject == {SPEAKER}:
+            return self._asked_alike(row, other, _OWN_RIVAL_MARGIN)
         return verdict is Verdict.REPLACES or asked_alike
 
     def _asked_alike(self, row: int, other: int, margin: float) -> bool:
@@ -143,26 +138,8 @@ class Reconciler:
             theirs = pool.cards[other]
             alike = pool.vectors[row] @ pool.vectors[other] > 0.6
             if alike and theirs.voice.person is not None and (successor := self._successors.get(theirs.id)):
-                self._outdate(row, pool.rows[successor], None)
+                self._ranking.outdate(row, pool.rows[successor], None)
 
     def order_paraphrases(self, rows: list[int]) -> None:
-        """Among the first hits, put the newer first where they are about the same subject and topic in other words."""
-        pool = self._pool
-        if not self._prefers_newer:
-            return
-        for row in rows[:2]:
-            old = pool.cards[row]
-            for other in rows[:_PARAPHRASES]:
-                new = pool.cards[other]
-                if (
-                    old.at + _ANOTHER_SITTING < new.at <= self._moment
-                    and old.length <= _LONGEST_STATEMENT // 2
-                    and new.length <= _LONGEST_STATEMENT
-                    and pool.vectors[row] @ pool.vectors[other] > PARAPHRASE_SIMILARITY
-                    and pool.match[other] > pool.match[row] - PARAPHRASE_MARGIN
-                    and old.voice.person is not None
-                    and old.voice.person == new.voice.person
-                    and old.text != pool.query.text
-                    and same_subject(old.statement, new.statement)
-                ):
-                    self._outdate(row, other, None)
+        if self._prefers_newer:
+            paraphrases.put_newer_first(self._ranking, rows, self._moment)

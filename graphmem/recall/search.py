@@ -40,7 +40,7 @@ def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) 
     if not found.cards:
         return Hits([], found.warnings)
     ranking, reconciler, rows = rank(backend, found, asked)
-    topicality, best = ranking.topicality(), ranking.share(rows[0]) if rows else 1
+    topicality, best = ranking.topicality(found.reading.snapshot.size), ranking.share(rows[0]) if rows else 1
     scores = {row: round(topicality * ranking.share(row) / math.sqrt(best), 4) for row in rows[: asked.limit]}
     kept = {row: score for row, score in scores.items() if score >= (asked.min_score or 0)}
     return Hits(hits.build(ranking, reconciler, found.reading, kept), found.warnings)

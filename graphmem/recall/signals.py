@@ -1,20 +1,18 @@
 """The signals of the ranking that need no step along a name or a relation. Each is a number for each row."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from graphmem.model.vectors import Floats
 from graphmem.recall.pool import Pool
-from graphmem.recall.query import TOLD_WITHIN
-from graphmem.store.cards import Card
+from graphmem.recall.query import TOLD_WITHIN, Query
+from graphmem.store.cards import Card, Traits
 
 Signals = dict[str, Floats]
 
-_USUAL_MESSAGE_TERMS = 25
-_NOTABLE_RANK = 30
-# A memory outside any thread is taken to have neighbours like those of a typical message that matches as well.
-_TYPICAL_NEIGHBOUR = 0.25
+_BEST = 3
 
 
 def _column(values: object) -> Floats:
@@ -23,73 +21,89 @@ def _column(values: object) -> Floats:
 
 def own_signals(pool: Pool) -> Signals:
     cards, query = pool.cards, pool.query
-    in_chat = _column([card.thread is not None for card in cards])
-    lengths = np.minimum(_column([card.length for card in cards]), 2 * _USUAL_MESSAGE_TERMS)
     signals = {
         "meaning": pool.meaning,
         "nuance": pool.nuance,
         "words": pool.words,
         "best_words": pool.words / max(pool.words.max(), 0.2),
         "verbatim": _column([card.text == query.text for card in cards]),
-        "length": in_chat * np.log(lengths / _USUAL_MESSAGE_TERMS),
         "is_question": _column([card.asks for card in cards]),
-        "personal": in_chat * (_column([card.personal for card in cards]) - 0.5),
+        "subject_is_named": _column([card.thread is None and _subject_is_named(card, query) for card in cards]),
     }
-    if codes := [term for term in query.terms if not term.isalnum() and not term.replace("-", "").isalpha()]:
-        signals["identifier"] = _column([not card.terms.keys().isdisjoint(codes) for card in cards]) * pool.uses_words
+    if query.identifiers and pool.uses_words:
+        signals["identifier"] = _column([not card.terms.keys().isdisjoint(query.identifiers) for card in cards])
     if query.speakers:
-        signals["speaker"] = _column([card.speaker in query.speakers or _is_about(card, pool) for card in cards])
-    if query.asks_when:
-        signals["time_words"] = _column([card.timely for card in cards])
-    signals["dated_event"] = in_chat * _column([bool(card.happened) for card in cards])
-    times = np.array([card.at for card in cards])
-    if query.period:
-        start, end = query.period.start.timestamp(), query.period.end.timestamp()
-        fading = np.clip(1 - (times - end) / TOLD_WITHIN.total_seconds(), 0, 1)
-        signals["said_then"] = _column((times >= start) * fading)
-        signals["happened_then"] = _column(
-            [bool(c.happened) and c.happened[0] < end and c.happened[1] > start for c in cards]
-        )
-    if query.recency:
-        # By rank, since "recent" is minutes in one store and months in another.
-        ranks = np.searchsorted(np.sort(times), times, side="right") / len(times)
-        signals["recency"] = _column(query.recency * ranks**2)
-    return signals
+        signals["speaker"] = _column([card.speaker in query.speakers or _is_about(card, query) for card in cards])
+    return signals | _message_signals(pool) | _time_signals(cards, query)
 
 
-def _is_about(card: Card, pool: Pool) -> bool:
+def _subject_is_named(card: Card, query: Query) -> bool:
+    return any(f" {name} " in query.as_name and card.is_about(name) for name in card.names)
+
+
+def _is_about(card: Card, query: Query) -> bool:
     """Whether it speaks of a named speaker, rather than to them."""
-    if card.terms.keys().isdisjoint(pool.query.speaker_terms):
+    if card.terms.keys().isdisjoint(query.speaker_terms):
         return False
-    names = "|".join(re.escape(speaker.split()[0]) for speaker in pool.query.speakers)
+    names = "|".join(re.escape(speaker.split()[0]) for speaker in query.speakers)
     return card.speaker is None or bool(re.search(rf"(?<!, )\b(?i:{names})(?:['’]s| (?!you)[a-z])", card.text))
 
 
+def _message_signals(pool: Pool) -> Signals:
+    """What tells news from small talk. Each averages zero over the messages, so that notes neither gain nor lose."""
+    in_thread = _column([card.thread is not None for card in pool.cards])
+    if not in_thread.any():
+        return {}
+    best = pool.vectors[np.argsort(-pool.match)[:_BEST]]
+    likeness = np.einsum("ij,kj->ik", pool.vectors, np.array([best.mean(axis=0), -pool.vectors.mean(axis=0)]))
+    columns = np.hstack([_column([card.traits for card in pool.cards]), likeness])
+    columns = (columns - in_thread @ columns / in_thread.sum()) * in_thread[:, None]
+    # Among a handful of messages, each is mostly compared with itself.
+    columns *= min(1, in_thread.sum() / 30)
+    return dict(zip((*Traits._fields, "like_the_best", "distinctive"), columns.T, strict=True))
+
+
+def _time_signals(cards: Sequence[Card], query: Query) -> Signals:
+    signals = {}
+    if query.asks_when:
+        signals["time_words"] = _column([card.timely for card in cards])
+    if query.period:
+        start, end = query.period.start.timestamp(), query.period.end.timestamp()
+        times = np.array([card.at for card in cards])
+        signals["said_then"] = _column(
+            (times >= start) * np.clip(1 - (times - end) / TOLD_WITHIN.total_seconds(), 0, 1)
+        )
+        signals["happened_then"] = _column(
+            [bool(card.happened) and card.happened[0] < end and card.happened[1] > start for card in cards]
+        )
+    if query.recency:
+        # By rank, since "recent" is minutes in one store and months in another.
+        times = np.array([card.at for card in cards])
+        signals["recency"] = _column(
+            query.recency * (np.searchsorted(np.sort(times), times, side="right") / len(times)) ** 2
+        )
+    return signals
+
+
 def thread_signals(pool: Pool, depth: int) -> Signals:
-    """An answer often shares no word with the query, while the turns around it do."""
-    cards, rows = pool.cards, pool.rows
-    ordinary = np.sort(pool.match)[-min(_NOTABLE_RANK, len(cards))] if len(cards) > _NOTABLE_RANK else 0.2
-    notable = np.append(np.maximum(pool.match - ordinary + 0.05, 0), np.float32(0))  # the last is for "no such row"
-    asks = _column([*(card.has_question for card in cards), False])
-    alone = _column([card.thread is None for card in cards]) * notable[:-1]
-    signals: Signals = {}
-    for distance in range(min(depth, 2)):
-        before = np.array([rows.get(c.before[distance], -1) if len(c.before) > distance else -1 for c in cards])
-        after = np.array([rows.get(c.after[distance], -1) if len(c.after) > distance else -1 for c in cards])
-        suffix = "_but_one" * distance
-        signals[f"turn_before{suffix}"] = notable[before] + _TYPICAL_NEIGHBOUR * alone
-        signals[f"turn_after{suffix}"] = notable[after] + _TYPICAL_NEIGHBOUR * alone
-        if not distance:
-            signals["question_before"] = (notable * asks)[before]
-            signals["opens_thread"] = _column([card.thread is not None and len(card.before) < 2 for card in cards])
-            near = np.vstack([pool.coverage, np.zeros(pool.coverage.shape[1], np.float32)])[before]
+    """An answer often shares no word with the query, while the turns around it do. Each is a gain over its own."""
+    cards, rows, match = pool.cards, pool.rows, pool.match
     threads: dict[str, int] = {}
     members = np.array([threads.setdefault(card.thread or card.id, len(threads)) for card in cards])
+    if len(threads) == len(cards):
+        return {}
     best = np.zeros(len(threads), np.float32)
-    np.maximum.at(best, members, notable[:-1])
-    covered = np.zeros((len(threads), pool.coverage.shape[1]), np.float32)
-    np.maximum.at(covered, members, pool.coverage)
-    signals["thread"] = best[members]
-    signals["thread_words"] = covered[members] @ pool.term_weights
-    signals["exchange_words"] = np.maximum(pool.coverage, near) @ pool.term_weights
+    np.maximum.at(best, members, match)
+    # A turn that is missing counts as the row itself, which gains nothing.
+    before, earlier, after = np.array([[rows.get(id, row) for id in card.around] for row, card in enumerate(cards)]).T
+    asked = _column([card.has_question for card in cards])[before]
+    signals = {
+        "thread": np.maximum(best[members] - match, 0),
+        "turn_before": np.maximum(match[before] - match, 0),
+        "turn_after": np.maximum(match[after] - match, 0),
+        "question_words": asked * (np.maximum(pool.coverage[before] - pool.coverage, 0) @ pool.term_weights),
+    }
+    signals["question_before"] = asked * signals["turn_before"]
+    if depth > 1:
+        signals["turn_before_but_one"] = np.maximum(match[earlier] - match, 0)
     return signals

@@ -14,7 +14,8 @@ from graphmem.recall.reading import Reading
 from graphmem.store.cards import Card
 
 _RELATION_SEEDS = 10
-BEAM = 3
+_BEAM = 2
+_DOUBT_PER_LINK = 0.3
 _MOST_NAMES = 16
 _LINEAGE = {relation.name.upper() for relation in LINEAGE}
 
@@ -44,13 +45,13 @@ class Walk:
             row for row in (*best[:_RELATION_SEEDS], *ranking.lifts) if cards[row].links and self._may_leave(row)
         ]
         related = [row for row in related if (row, ranking.points[row]) not in self._left_by_relation]
-        beam = [row for row in best[: 2 * BEAM] if row not in self._left_by_name and self._may_leave(row)][:BEAM]
+        beam = [row for row in best[: 2 * _BEAM] if row not in self._left_by_name and self._may_leave(row)][:_BEAM]
         names = {row: self._open_names(row) for row in beam}
         mentions = self._reading.mentions(name for open_names in names.values() for name in open_names)
         reached = [link.other for row in related for link in cards[row].links if link.type not in _LINEAGE]
         reached += [id for open_names in names.values() for name in open_names for id in mentions[name][1]]
         ranking.add(self._reading.cards(id for id in reached if id not in self._pool.rows))
-        bridges = [found for row, open_names in names.items() for found in self._bridges(row, open_names)]
+        bridges = [found for row in beam for found in self._bridges(row, names[row], self._trust(row, beam))]
         lifts = [found for row in related for found in self._lifts(row)]
         self._left_by_name.update(beam)
         self._left_by_relation.update((row, ranking.points[row]) for row in related)
@@ -59,6 +60,11 @@ class Walk:
         for row, lift in lifts:
             ranking.lift(row, lift)
         return bool(bridges or lifts)
+
+    def _trust(self, row: int, beam: list[int]) -> float:
+        """A later link of a chain never matches the query as the first does, so it is judged among its own rivals."""
+        share, leader = self._ranking.share(row), self._ranking.share(beam[0])
+        return float((share / leader) ** 2 * leader**_DOUBT_PER_LINK) if self._ranking.trail(row) else share**2
 
     def _may_leave(self, row: int) -> bool:
         steps = [
@@ -91,7 +97,7 @@ class Walk:
             :_MOST_NAMES
         ]
 
-    def _bridges(self, row: int, names: list[str]) -> list[tuple[int, Bridge]]:
+    def _bridges(self, row: int, names: list[str], trust: float) -> list[tuple[int, Bridge]]:
         if not names:
             return []
         ranking, pool = self._ranking, self._pool
@@ -116,11 +122,12 @@ class Walk:
             min(zip(shared[other], about, strict=True), key=lambda choice: (not choice[1], mentions[choice[0]][0]))
             for other, about in zip(targets, is_subject, strict=True)
         ]
-        rarity = np.array([1 / math.log2(max(mentions[name][0], 2)) for name, _ in via])
+        rarity = np.array([math.log2(max(mentions[name][0], 2)) ** -0.5 for name, _ in via])
         words, meaning, left = self._still_asked(path, targets)
         subject = np.array([about for _, about in via])
-        signals = np.column_stack([rarity * left, rarity**0.5 * words, rarity**0.5 * meaning, subject * left])
-        signals = (signals * ranking.share(row)).astype(np.float32)
+        novelty = 1 - np.abs(pool.vectors[targets] @ pool.vectors[row])
+        columns = [rarity * words, subject * left, subject * meaning, rarity * novelty * left]
+        signals = (np.column_stack(columns) * trust).astype(np.float32)
         points = signals @ np.array([ranking.weights[name] for name in BRIDGE_SIGNALS])
         source = pool.cards[row].id
         return [

@@ -1,10 +1,12 @@
 """Cards: all that search needs to know of a passage, its memory and their neighbours, read in one go."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphmem.language.names import name_key
 from graphmem.language.statements import Statement, read
@@ -27,6 +29,15 @@ _OUTLINE = """m{.id, .space, .kind, .title, .key, .author, .group, .role, .speak
     .expires, .importance, .happened_start, .happened_end, at: toString(m.at), recorded_at: toString(m.recorded_at)}"""
 
 
+class Traits(NamedTuple):
+    """How much a message looks like one that tells something, from 0 to 1."""
+
+    length: float
+    personal: float
+    figures: float
+    opens_thread: float
+
+
 class Card:
     """Never changed once it is made, so that searches can share it."""
 
@@ -46,10 +57,10 @@ class Card:
         self.written_at = native(held[0])
         self.replaced_at: datetime | None = held[1] and native(held[1])  # by an update
         self.has_question = "?" in self.text
-        self.personal = not self.terms.keys().isdisjoint(("i", "my", "we", "our", "me"))
         self.asks = self.text.rstrip().endswith("?")
         self.before: list[str] = before  # the nearest first
         self.after: list[str] = after
+        self.around: tuple[str, ...] = (*(*before, "", "")[:2], *(*after, "")[:1])  # one and two before, one after
         self.links = list(map(Link._make, links))
         self.names: list[str] = names
         self.at = native(row["at"]).timestamp()
@@ -61,6 +72,15 @@ class Card:
         self.speaker: str | None = row.get("speaker")
         self.spoken = row.get("role") in (None, "user", "assistant")
         self.settled = row["status"] == "current" and not (row.get("valid_until") or row.get("expires"))
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(
+            length=min(math.log(self.length) / 4, 1),
+            personal=min(sum(self.terms.get(word, 0) for word in ("i", "my", "we")) / 4, 1),
+            figures=bool(re.search(r"\d", self.text)),
+            opens_thread=len(self.before) < 2,
+        )
 
     @cached_property
     def _opening(self) -> str:

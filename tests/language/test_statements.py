@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphmem.language.statements import SPEAKER, Verdict, compare, read, same_subject
+from graphmem.language.statements import SPEAKER, Verdict, compare, read
 
 SURE = (Verdict.REPLACES, Verdict.AMENDS)
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -45,7 +45,6 @@ def test_i_is_whoever_speaks() -> None:
     assert compare(mine, read("Ana moved to Braga", "Bo")) is Verdict.REPLACES
     assert compare(mine, read("Ana Silva moved to Braga", "Ana")) is Verdict.UNRELATED
     assert compare(mine, read("I live in Porto", "Bo")) is Verdict.UNRELATED
-    assert not same_subject(mine, read("I moved to Braga", "Bo"))
 
 
 def test_a_long_text_can_only_be_repeated_exactly() -> None:
@@ -103,21 +102,6 @@ def test_deictic() -> None:
     assert not any(read(text).deictic for text in ("I live in Porto", "I was born in 1990"))
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "expected"),
-    [
-        ("I'm single", "Bo and I have been together for months", True),
-        ("The Atlas backend has no tests", "A small suite covers Atlas's server code", True),
-        ("I can't swim", "Swam a whole length this morning!", True),
-        ("I'm single", "My sister got married", False),
-        ("Pier 31 is closed", "Pier 32 is open", False),
-        ("I'm single", "Am I single?", False),
-    ],
-)
-def test_same_subject(a: str, b: str, expected: bool) -> None:
-    assert same_subject(read(a), read(b)) is same_subject(read(b), read(a)) is expected
-
-
 # Words that steer the parser reach far more of it than random characters do.
 WORDS = """I my we the user 's a is was has been not no longer now moved to from of in at on as with instead and , : ; .
     ? = " Ana Porto new rent manager sister 3 3.1 May pm Monday $ set quit sold stopped used took over place switched
@@ -135,7 +119,6 @@ def test_any_texts_can_be_compared(first: str, second: str, speaker: str | None)
     assert compare(a, a) is Verdict.REPEATS
     assert (compare(a, b) is Verdict.REPEATS) == (compare(b, a) is Verdict.REPEATS) == (a.gist == b.gist)
     assert compare(a, b) is Verdict.UNRELATED or set(a.cues) & set(b.cues)
-    assert same_subject(a, b) == same_subject(b, a)
 
 
 @quick

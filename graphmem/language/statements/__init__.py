@@ -10,8 +10,7 @@ one, and words that are not understood stay in a claim, where they keep it from 
 """
 
 from graphmem.language.statements.grammar import SPEAKER
-from graphmem.language.statements.likeness import same_subject
 from graphmem.language.statements.statement import Statement, read
 from graphmem.language.statements.verdicts import Verdict, compare
 
-__all__ = ["SPEAKER", "Statement", "Verdict", "compare", "read", "same_subject"]
+__all__ = ["SPEAKER", "Statement", "Verdict", "compare", "read"]
