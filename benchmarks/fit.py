@@ -123,7 +123,7 @@ def fit_topicality(mem: GraphMem, sets: dict[str, list[Loaded]], data: Path) -> 
     strangers = json.loads(next(data.glob("clinc150*.json")).read_text("utf-8"))["oos_val"]
     other = [(user, Question(chance.choice(strangers)[0], frozenset())) for user, _ in own]
     results = [ranked(mem, user, question) for user, question in (*own, *other)]
-    matches = np.array([result.ranking.pool.match.max() if result else 0 for result in results])
+    matches = np.array([result.ranking.pool.evidence if result else 0 for result in results])
     sizes = {user: math.log10(mem.scope(user=user).count(status="any")) for user in {user for user, _ in own}}
     scales, signs = np.array([sizes[user] for user, _ in (*own, *other)]), np.repeat([1, -1], len(own))
 

@@ -38,7 +38,7 @@ class Backend:
         self.db = db
         self.encoder = encoder
         self.client = new_id()
-        self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # embeds while the caller does I/O
+        self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
         self.on_jobs: Callable[[int], None] = lambda _: None
         self.info = schema.set_up(db)
         if encoder:

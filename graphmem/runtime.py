@@ -9,7 +9,6 @@ from functools import partial
 from typing import NamedTuple
 
 from graphmem.backend import Backend, locate
-from graphmem.errors import GraphMemError
 from graphmem.evolve.worker import Worker
 from graphmem.providers.embedders import Embedder, LocalEmbedder, choose_embedder
 from graphmem.providers.encoder import Encoder
@@ -84,8 +83,8 @@ def _loading(encoder: Encoder | None) -> Iterator[None]:
 
     def load() -> None:
         if encoder and isinstance(encoder.embedder, LocalEmbedder):
-            with contextlib.suppress(GraphMemError):
-                encoder.encode(["warm"])
+            with contextlib.suppress(Exception):
+                encoder.embedder.load()
 
     loader = threading.Thread(target=load, name="graphmem-loader", daemon=True)
     loader.start()

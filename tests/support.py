@@ -116,5 +116,7 @@ def embeddings_server():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         threading.Thread(target=httpd.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{httpd.server_port}/v1", requests
-        httpd.shutdown()
+        try:
+            yield f"http://127.0.0.1:{httpd.server_port}/v1", requests
+        finally:
+            httpd.shutdown()

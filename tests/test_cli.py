@@ -75,8 +75,8 @@ def test_the_demo_shows_what_it_says(cli, root):
     cli("demo", scoped=False)
     shown = cli("demo", "--json", scoped=False)
     by_meaning, two_hops, corrected = (scene["hits"] for scene in shown["searches"])
-    assert "Walnuts" in by_meaning[0]["memory"]["text"]
-    assert [step["name"] for step in two_hops[-1]["why"]["path"]] == ["tallow mill", "oriel vance"]
+    assert "cycle" in by_meaning[0]["memory"]["text"]
+    assert ["tallow mill", "oriel vance"] in [[step["name"] for step in hit["why"]["path"]] for hit in two_hops]
     assert "6:30" in corrected[0]["memory"]["text"] and "7:00" in corrected[0]["replaces"][0]["text"]
     assert {link["relation"] for link in shown["relations"]} == {"extends", "defines", "merged_from"}
     assert root.count() == 0

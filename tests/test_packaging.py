@@ -13,7 +13,7 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    script = "import graphmem.interfaces.cli as cli; print(cli.__file__); cli.main()"
+    script = "import graphmem.interfaces.cli as cli; print(cli.__file__); cli.run()"
     home = tmp_path / "home"
     try:
         shown = subprocess.check_output(

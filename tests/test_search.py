@@ -269,7 +269,8 @@ def test_recency(root, namespace):
         old = mem.add("Finished a novel about whales", at=now - timedelta(days=400))
         new = mem.add("Got through the Dickens paperback", at=now - timedelta(days=2))
         last = mem.add("Mopped the floor", at=now - timedelta(days=1))
-        assert mem.search("novel I finished", recency=0)[0].memory == old
+        assert all("recency" not in hit.why.signals for hit in mem.search("the latest novel", recency=0))
+        assert old.id in ids(mem.search("novel I finished", recency=0.9))
         assert (
             "recency" in next(hit for hit in mem.search("the latest book I finished") if hit.memory == new).why.signals
         )

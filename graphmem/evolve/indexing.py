@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.errors import Unavailable
@@ -22,31 +23,43 @@ def searchable(title: str | None, text: str) -> str:
     return f"{title}\n{text}" if title else text
 
 
-def prepare(backend: Backend, memories: Sequence[Memory], *, embed: bool = True) -> list[list[Passage]]:
-    """Each memory's passages. If the embedder fails they go without vectors, and a job makes up for it."""
-    parts = [(memory, split(memory.text)) for memory in memories]
-    texts = [searchable(memory.title, part) for memory, its_parts in parts for part in its_parts]
+class Embedded(NamedTuple):
+    """A memory's text in parts, with a vector for each unless the embedder failed."""
+
+    parts: list[str]
+    vectors: Sequence[Encoded | None]
+
+
+def embed(backend: Backend, memories: Sequence[Memory], *, attempt: bool = True) -> list[Embedded]:
+    """If the embedder fails the text goes on without vectors, and a job makes up for it."""
+    parts = [split(memory.text) for memory in memories]
+    texts = [searchable(memory.title, part) for memory, own in zip(memories, parts, strict=True) for part in own]
     vectors: Iterator[Encoded] = iter([])
-    if embed and backend.encoder:
+    if attempt and backend.encoder:
         try:
             vectors = iter(backend.encode(texts))
         except Unavailable as error:
             log.warning("%s The text is kept, and will be embedded later.", error)
+    return [Embedded(own, [next(vectors, None) for _ in own]) for own in parts]
+
+
+def passages_of(memory: Memory, embedded: Embedded) -> list[Passage]:
     return [
-        [
-            Passage(
-                memory=memory.id,
-                number=number,
-                text=part if len(its_parts) > 1 else None,
-                terms=" ".join(terms(searchable(memory.title, part))),
-                cues="" if number else " ".join(cues_of(memory)),
-                timely=speaks_of_time(part),
-                encoded=next(vectors, None),
-            )
-            for number, part in enumerate(its_parts)
-        ]
-        for memory, its_parts in parts
+        Passage(
+            memory=memory.id,
+            number=number,
+            text=part if len(embedded.parts) > 1 else None,
+            terms=" ".join(terms(searchable(memory.title, part))),
+            cues="" if number else " ".join(cues_of(memory)),
+            timely=speaks_of_time(part),
+            encoded=vector,
+        )
+        for number, (part, vector) in enumerate(zip(*embedded, strict=True))
     ]
+
+
+def prepare(backend: Backend, memory: Memory) -> list[Passage]:
+    return passages_of(memory, embed(backend, [memory])[0])
 
 
 def index(change: Change, prepared: Sequence[Sequence[Passage]]) -> None:

@@ -94,7 +94,7 @@ def _rebuild(backend: Backend, change: Change, merged: Memory) -> list[str]:
         _restate(change, merged, sources)
     else:
         new = _rewrite(change, merged, sources, None)
-        indexing.index(change, indexing.prepare(backend, [new]))
+        indexing.index(change, [indexing.prepare(backend, new)])
         _attach(change, new, BY_USER)
     return [merged.id, *(link.other for link in unlinked if link.type == "SUPERSEDES")]
 

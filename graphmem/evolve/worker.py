@@ -114,10 +114,13 @@ class Worker:
             self._work_off(own_only=True)
 
     def _work_off(self, *, own_only: bool) -> None:
+        patient_until = time.monotonic() + _LONGEST_DEFERRAL_SECONDS
         try:
-            while self._wait_for_turn(own_only) and (claim := kinds.claim_next(self._backend, own_only=own_only)):
-                self._claim = claim
-                kinds.carry_out(self._backend, claim)
+            while self._wait_for_turn(own_only, patient_until):
+                self._claim = kinds.claim_next(self._backend, own_only=own_only)
+                if self._claim is None:
+                    break
+                kinds.carry_out(self._backend, self._claim)
                 self._claim = None
                 with self._state:
                     self._state.notify_all()
@@ -127,15 +130,14 @@ class Worker:
             self._claim = None
             log.info("The worker could not reach the store, and will try again.", exc_info=True)
 
-    def _wait_for_turn(self, closing: bool) -> bool:
-        """Wait for a pause between calls, but not for ever. False if it is time to stop."""
-        start = time.monotonic()
+    def _wait_for_turn(self, closing: bool, patient_until: float) -> bool:
+        """Wait for a pause between calls, but not for ever. False if it must stop."""
         with self._state:
             while self._closing_at is None and not self._flushes:
                 now = time.monotonic()
-                if now - start > _LONGEST_DEFERRAL_SECONDS or (
-                    not self._calls and now - self._last_call > _QUIET_SECONDS
-                ):
+                is_quiet = not self._calls and now - self._last_call > _QUIET_SECONDS
+                # One long call, such as a bulk load, is waited out.
+                if is_quiet or (now > patient_until and self._last_call > now - _QUIET_SECONDS):
                     break
                 self._state.wait(_QUIET_SECONDS)
             return self._closing_at is None or (closing and time.monotonic() - self._closing_at < _CLOSING_SECONDS)

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.evolve import indexing, keys
+from graphmem.evolve.indexing import Embedded
 from graphmem.ingest import drafting, update
 from graphmem.language.verdicts import Finding, judge
 from graphmem.language.voices import cues_of
@@ -19,7 +20,7 @@ from graphmem.store.passages import Passage
 from graphmem.store.spaces import Change
 
 _REPEAT_WINDOW = timedelta(minutes=5)
-_BATCH_MEMORIES = 200
+_BATCH_MEMORIES = 100
 _BATCH_CHARACTERS = 200_000
 
 
@@ -34,23 +35,24 @@ def add(backend: Backend, scope: Scope, drafts: Sequence[Draft]) -> list[Memory]
     now = datetime.now(backend.settings.zone)
     batches = list(_batches([Pending(*drafting.drafted(draft, scope, backend.settings, now)) for draft in drafts]))
 
-    def commit(batch: list[Pending], prepared: list[list[Passage]]) -> list[Memory]:
+    def commit(batch: list[Pending], embedded: list[Embedded]) -> list[Memory]:
+        prepared = [indexing.passages_of(pending.memory, own) for pending, own in zip(batch, embedded, strict=True)]
         return backend.change(
             scope.home, lambda change: _store(backend, change, scope, batch, prepared), repeatable=True
         )
 
-    if len(batches) == 1:
-        return commit(batches[0], indexing.prepare(backend, [pending.memory for pending in batches[0]]))
-    commits: list[Future[list[Memory]]] = []
+    stored: list[Memory] = []
+    committing: Future[list[Memory]] | None = None
     embedder_works = True
-    with ThreadPoolExecutor(1) as committer:
-        for batch in batches:
-            prepared = indexing.prepare(backend, [pending.memory for pending in batch], embed=embedder_works)
-            embedder_works = prepared[0][0].encoded is not None
-            if commits:
-                commits[-1].result()
-            commits.append(committer.submit(commit, batch, prepared))
-    return [memory for committed in commits for memory in committed.result()]
+    for batch in batches:
+        embedded = indexing.embed(backend, [pending.memory for pending in batch], attempt=embedder_works)
+        embedder_works = embedded[0].vectors[0] is not None
+        stored += committing.result() if committing else []
+        if batch is batches[-1]:
+            stored += commit(batch, embedded)
+        else:
+            committing = backend.aside.submit(commit, batch, embedded)
+    return stored
 
 
 def _batches(all_pending: list[Pending]) -> Iterator[list[Pending]]:

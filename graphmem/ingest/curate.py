@@ -128,7 +128,7 @@ def merge_memories(backend: Backend, scope: Scope, given: Sequence[MemoryOrId], 
     fields = drafting.given_fields(checked(Edit, {"text": text}), backend.settings, now)
     draft = merge.combined(sources, fields["text"], new_id(), now)
     checked(Edit, {"text": draft.text})
-    (prepared,) = indexing.prepare(backend, [draft])
+    prepared = indexing.prepare(backend, draft)
 
     def work(change: Change) -> Memory:
         for source in sources:

@@ -29,7 +29,7 @@ def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Me
     # Embed before taking the lock.
     prepared: Prepared = {}
     if _searchable(new) != _searchable(old):
-        prepared[_searchable(new)] = indexing.prepare(backend, [new])[0]
+        prepared[_searchable(new)] = indexing.prepare(backend, new)
     return backend.change(old.scope, lambda change: apply(backend, change, old.id, fields, prepared), repeatable=True)
 
 
@@ -49,7 +49,7 @@ def apply(
     memories.rewrite(change, old, new)
     if reworded:
         entities.unmention(change, [id])
-        indexing.index(change, [(prepared or {}).get(_searchable(new)) or indexing.prepare(backend, [new])[0]])
+        indexing.index(change, [(prepared or {}).get(_searchable(new)) or indexing.prepare(backend, new)])
     else:
         passages.relabel(change, id, " ".join(cues_of(new)))
     unlinked = relations.drop_made_by(change, id, [BY_KEY, BY_WORDING, *[BY_SIMILARITY] * reworded])

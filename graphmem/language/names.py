@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from graphmem.language.patterns import compiled
 from graphmem.language.terms import STOP_WORDS, fold
 
 MOST_NAMES = 200
@@ -26,12 +27,10 @@ _CAPITAL = "A-ZÀ-ÖØ-ÞĀĆČĐĞİŁŌŚŞŠŽΑ-ΩА-Я"
 _ABBREVIATION = rf"(?:Dr|Prof|Mrs?|Ms|St|[{_CAPITAL}])\.(?:[{_CAPITAL}]\.)*"
 _WORD = rf"(?:{_ABBREVIATION}|[{_CAPITAL}]\w*(?:(?:[-&]|['’](?!(?:s|m|d|t|ll|re|ve)\b))\w+)*)"
 _PARTICLE = r"(?:of the|of|de|del|da|di|du|van|von|der|la|le|bin|al)"
-_CAPITALISED = re.compile(
-    rf"(?<![\w'’/.-]){_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}(?: \d{{1,4}}[A-Za-z]?\b(?![.,:]\d))?"
-)
-_IDENTIFIER = re.compile(r"(?<![\w./@#-])(?:[@#]\w{3,60}|\w[\w./@-]{2,120}\w)")
-_LOOKS_LIKE_CODE = re.compile(r"^[@#]|_|@|[a-z][A-Z]|\w\w\.[a-z]{2,4}$|/.*[/.]|^[A-Za-z]+-?\d{2,}")
-_INTRODUCED = re.compile(
+_CAPITALISED = rf"(?<![\w'’/.-]){_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}(?: \d{{1,4}}[A-Za-z]?\b(?![.,:]\d))?"
+_IDENTIFIER = r"(?<![\w./@#-])(?:[@#]\w{3,60}|\w[\w./@-]{2,120}\w)"
+_LOOKS_LIKE_CODE = r"^[@#]|_|@|[a-z][A-Z]|\w\w\.[a-z]{2,4}$|/.*[/.]|^[A-Za-z]+-?\d{2,}"
+_INTRODUCED = (
     r"\b(?:(?:my|our|his|her) (?:friend|sister|brother|wife|husband|partner|boss|manager|colleague|coworker|son|"
     r"daughter|cousin|neighbou?r|dog|cat|aunt|uncle|niece|nephew)|named|called|(?:live[sd]?|living|based) in|"
     r"(?:moved?|moving|flew|flying) to|work(?:s|ed|ing)? (?:at|for)|met|meeting|(?:lunch|dinner|coffee|call) with|"
@@ -40,9 +39,9 @@ _INTRODUCED = re.compile(
 )
 _SMALL_WORD = rf"(?:{'|'.join(sorted(STOP_WORDS))})\b"
 _PLAIN_PHRASE = rf"((?!{_SMALL_WORD})[a-z][a-z-]+(?: (?!{_SMALL_WORD})[a-z][a-z-]+){{0,2}})"
-_SUBJECT = re.compile(rf"^(?:[Tt]he )?{_PLAIN_PHRASE} (?:is|are|was|were|has|have)\b")
-_OBJECT = re.compile(rf"\b(?:is|are|of|in|at|to|for|by|with|on) (?:the |an? )?{_PLAIN_PHRASE}\.?$")
-_ONE_STATEMENT = re.compile(r"[^\n!?]{1,160}")
+_SUBJECT = rf"^(?:[Tt]he )?{_PLAIN_PHRASE} (?:is|are|was|were|has|have)\b"
+_OBJECT = rf"\b(?:is|are|of|in|at|to|for|by|with|on) (?:the |an? )?{_PLAIN_PHRASE}\.?$"
+_ONE_STATEMENT = r"[^\n!?]{1,160}"
 
 
 def spelled_as_key(text: str) -> str:
@@ -65,7 +64,7 @@ def names(text: str) -> dict[str, str]:
 
 
 def _capitalised(text: str) -> Iterator[str]:
-    for match in _CAPITALISED.finditer(text):
+    for match in compiled(_CAPITALISED).finditer(text):
         words = match.group().split()
         opens = text[max(0, match.start() - 3) : match.start()].rstrip(' "“(')[-1:] in ".!?:\n-"
         while words and _is_filler(words[0].lower(), opens):
@@ -86,17 +85,17 @@ def _is_filler(word: str, opens_sentence: bool) -> bool:
 
 
 def _identifiers(text: str) -> Iterator[str]:
-    return (word for word in _IDENTIFIER.findall(text) if _LOOKS_LIKE_CODE.search(word))
+    return (word for word in compiled(_IDENTIFIER).findall(text) if compiled(_LOOKS_LIKE_CODE).search(word))
 
 
 def _lower_case(text: str) -> Iterator[str]:
     """Names that only their place in a sentence gives away."""
     if text.islower():
-        for match in _INTRODUCED.finditer(text):
+        for match in compiled(_INTRODUCED).finditer(text):
             if not (word := match[1] or match[2]).endswith(("ing", "ed", "ly")):
                 yield word
-    if _ONE_STATEMENT.fullmatch(text):
-        yield from (phrase[1] for pattern in (_SUBJECT, _OBJECT) if (phrase := pattern.search(text)))
+    if compiled(_ONE_STATEMENT).fullmatch(text):
+        yield from (phrase[1] for pattern in (_SUBJECT, _OBJECT) if (phrase := compiled(pattern).search(text)))
 
 
 def lower_case_phrases(text: str) -> set[str]:

@@ -1,8 +1,9 @@
 """Mask credentials of unmistakable shape. What merely might be a secret is left alone: it may be the memory."""
 
 import re
-from functools import cache
 from typing import NamedTuple
+
+from graphmem.language.patterns import compiled
 
 
 class _Shape(NamedTuple):
@@ -120,18 +121,13 @@ def mask(text: str) -> tuple[str, list[str]]:
 
 def _mask_shape(text: str, shape: _Shape) -> str:
     def replace(match: re.Match[str]) -> str:
-        if shape is _URL_PASSWORD and _compiled(_PLACEHOLDER).fullmatch(match["secret"]):
+        if shape is _URL_PASSWORD and compiled(_PLACEHOLDER).fullmatch(match["secret"]):
             return match[0]
         start, end = match.span("secret")
         return text[match.start() : start] + _marker(shape.kind) + text[end : match.end()]
 
-    return _compiled(shape.pattern).sub(replace, text)
+    return compiled(shape.pattern).sub(replace, text)
 
 
 def _marker(kind: str) -> str:
     return f"[masked: {kind}]"
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)

@@ -23,6 +23,12 @@ TUNED = {
     "db.tx_log.preallocate": "false",
     "db.tx_log.rotation.size": "16m",
     "db.tx_log.rotation.retention_policy": "2 files",
+    # A young store grows by large factors, and planning a query again costs as much as running it a hundred times.
+    "dbms.cypher.min_replan_interval": "60s",
+    "dbms.cypher.statistics_divergence_threshold": "0.9",
+    # Every commit makes a Lucene segment. By default each is copied into one file, and merged with the last at once.
+    "internal.dbms.index.lucene.nocfs.ratio": "0.0",
+    "internal.dbms.index.lucene.merge_factor": "8",
     "db.lock.acquisition.timeout": "30s",
     "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
 }

@@ -56,7 +56,7 @@ def prepare_server(home: Home, jars: JarCache, state: State, options: Sequence[s
         f"-Xms{min(3 * sizes.young_generation, sizes.heap)}m",
         f"-Xmn{sizes.young_generation}m",
     ]
-    java = command(home.run / "server.args", jars, [*heap, *options])
+    java = command(home.run / "server.args", jars, [*heap, *_compiler_options(), *options])
     main = [
         "org.neo4j.server.Neo4jCommunity",
         processes.home_option(home),
@@ -64,6 +64,11 @@ def prepare_server(home: Home, jars: JarCache, state: State, options: Sequence[s
         "--console-mode",
     ]
     return java + main
+
+
+def _compiler_options() -> list[str]:
+    """Keep the optimising compiler to the inner loops of indexes and pages. Elsewhere it costs more than it saves."""
+    return ["-XX:+UnlockDiagnosticVMOptions", f"-XX:CompilerDirectivesFile={Path(__file__).with_name('compiler.json')}"]
 
 
 def command(argument_file: Path, jars: JarCache, arguments: Sequence[str]) -> list[str]:

@@ -10,20 +10,14 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from graphmem.local import jvm, ports, processes
+from graphmem.local import detach, jvm, ports, processes
 from graphmem.local.home import Home, State
 from graphmem.local.jars import JarCache
 from graphmem.local.password import ensure_password
-from graphmem.local.readiness import connect, wait_until_ready
+from graphmem.local.readiness import wait_until_ready
 from graphmem.local.startup_cache import StartupCache
 
 TIMEOUT = 900
-PARAMETERS = {
-    "rows": [{"id": f"m{n}", "text": f"made up {n}", "vector": [n + 1.0, 1.0, 0.5, -1.0]} for n in range(20)],
-    "vector": [1.0, 1.0, 0.5, -1.0],
-    "ids": ["m1", "m2"],
-    "limit": 5,
-}
 
 
 def build(cache: StartupCache) -> None:
@@ -66,18 +60,17 @@ def _rehearse(home: Home, jars: JarCache, options: Sequence[str]) -> None:
     server = _run(home, jvm.prepare_server(home, jars, state, options))
     try:
         wait_until_ready(home, state, psutil.Process(server.pid))
-        with connect(home, state) as driver, driver.session(database="neo4j") as session:
-            for statement in _statements():
-                session.execute_write(lambda tx, text: tx.run(text, PARAMETERS).data(), statement)
+        login = {
+            "GRAPHMEM_NEO4J_URI": f"bolt://{ports.LOOPBACK}:{bolt_port}",
+            "GRAPHMEM_NEO4J_PASSWORD": home.password() or "",
+            "GRAPHMEM_CONFIG": str(home.run / "no-such-config.toml"),
+        }
+        command = [sys.executable, "-m", "graphmem.interfaces.rehearsal"]
+        subprocess.run(command, env=detach.python_environment() | login, check=True, timeout=TIMEOUT)
         server.terminate()
         server.wait(TIMEOUT)
     finally:
         server.kill()
-
-
-def _statements() -> list[str]:
-    script = Path(__file__).with_name("rehearsal.cypher").read_text(encoding="utf-8")
-    return [statement for statement in script.split(";\n") if statement.strip()]
 
 
 def _run(home: Home, command: Sequence[str]) -> subprocess.Popen[bytes]:

@@ -51,7 +51,7 @@ class Snapshot:
                 if ids is None:
                     return Snapshot(states)
                 changed.update(ids)
-        cards = {passage: card for passage, card in self.cards.copy().items() if card.id not in changed}
+        cards = {passage: card for passage, card in self.cards.copy().items() if not card.is_outdated_by(changed)}
         return Snapshot(states, cards, self.born)
 
 

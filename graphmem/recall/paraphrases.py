@@ -19,7 +19,7 @@ _SAME_MATTER, _MATTER_PER_LAG = 0.13, 0.35
 
 def put_newer_first(ranking: Ranking, rows: list[int], moment: float) -> None:
     cards = ranking.pool.cards
-    for row in rows[:_OLDER]:
+    for row in (row for row in rows[:_OLDER] if row not in ranking.bridges):
         for other in rows[:_NEWER]:
             if cards[row].at + _ANOTHER_SITTING < cards[other].at <= moment and _may_update(ranking.pool, row, other):
                 ranking.outdate(row, other, None)

@@ -61,6 +61,11 @@ class Pool:
         self.cards += new
         self._passages.update(card.passage for card in new)
 
+    @property
+    def evidence(self) -> float:
+        """The best sign that something here is on the query's topic: its meaning, or else nearly all of its words."""
+        return float(np.maximum(self.meaning + 0.1 * self.words, 0.6 * self.words).max())
+
     def _coverage(self, cards: list[Card]) -> Floats:
         terms = self.query.terms
         counts = np.array([card.terms.get(term, 0) for card in cards for term in terms], np.float32)

@@ -14,7 +14,7 @@ from graphmem.recall.signals import Signals, own_signals, thread_signals
 from graphmem.store.cards import Card
 
 # A score falls by a factor of e for each so many points below the best.
-TEMPERATURE = 3.5
+TEMPERATURE = 2.5
 BRIDGE_SIGNALS = ("name_and_words", "name_is_subject", "subject_and_meaning", "says_something_new")
 _SAME_AS = {
     "best_words": "words",
@@ -103,6 +103,8 @@ class Ranking:
         self._total(row)
 
     def bridge(self, row: int, bridge: Bridge) -> None:
+        if row in (earlier for earlier, _ in self.trail(bridge.source)):
+            return
         if row not in self.bridges or bridge.points > self.bridges[row].points:
             self.bridges[row] = bridge
             self._total(row)
@@ -128,7 +130,7 @@ class Ranking:
         by_chance = self.weights["topic_midpoint"] + self.weights["topic_growth"] * math.log10(
             min(max(size, 1), _LARGEST_FITTED)
         )
-        lead = float(self.pool.match.max()) - by_chance
+        lead = self.pool.evidence - by_chance
         return 1 / (1 + math.exp(-self.weights["topic_slope"] * lead))
 
     def trail(self, row: int) -> list[tuple[int, Step | None]]:
@@ -155,8 +157,14 @@ class Ranking:
             told["reranker"] = self._reranked[row]
         least = min(max(told.values()), _WORTH_TELLING)
         ranked = sorted([(points, name) for name, points in told.items() if points >= least], reverse=True)
-        path = [step for _, step in self.trail(row) if step] or self._thread_path(row)
-        return Why(signals={name: round(points, 2) for points, name in ranked}, path=path)
+        return Why(signals={name: round(points, 2) for points, name in ranked}, path=self._path(row))
+
+    def _path(self, row: int) -> list[Step]:
+        # A row that merely goes before an older one was not reached through it.
+        came = next((came for came in (self.lifts.get(row), self.bridges.get(row)) if came and came.step), None)
+        if came is None or came.step is None:
+            return self._thread_path(row)
+        return [*(step for _, step in self.trail(came.source) if step), came.step]
 
     def follows_a_match(self, row: int) -> bool:
         return bool(self._thread_path(row))

@@ -15,7 +15,8 @@ from graphmem.store.cards import Card
 
 _RELATION_SEEDS = 10
 _BEAM = 2
-_DOUBT_PER_LINK = 0.3
+_FOCUS = 1.5
+_DOUBT_PER_LINK = 0.2
 _MOST_NAMES = 16
 _LINEAGE = {relation.name.upper() for relation in LINEAGE}
 
@@ -64,7 +65,9 @@ class Walk:
     def _trust(self, row: int, beam: list[int]) -> float:
         """A later link of a chain never matches the query as the first does, so it is judged among its own rivals."""
         share, leader = self._ranking.share(row), self._ranking.share(beam[0])
-        return float((share / leader) ** 2 * leader**_DOUBT_PER_LINK) if self._ranking.trail(row) else share**2
+        return (
+            float((share / leader) ** _FOCUS * leader**_DOUBT_PER_LINK) if self._ranking.trail(row) else share**_FOCUS
+        )
 
     def _may_leave(self, row: int) -> bool:
         steps = [

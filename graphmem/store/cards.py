@@ -20,6 +20,7 @@ from graphmem.store.memories import matching
 from graphmem.store.relations import ANY_TYPE, LINK
 from graphmem.store.rows import RECORD, native, to_memory
 from graphmem.store.selection import SELECTED, parameters
+from graphmem.store.threads import thread_token
 
 MOST_LINKS = 48
 _MOST_REPLACED = 5
@@ -68,7 +69,7 @@ class Card:
         self.happened = tuple(
             native(row[end]).timestamp() for end in ("happened_start", "happened_end") if row.get(end)
         )
-        self.thread: str | None = row.get("thread") and row["space"] + row["thread"]
+        self.thread: str | None = row.get("thread") and thread_token(row["space"], row["thread"])
         self.speaker: str | None = row.get("speaker")
         self.spoken = row.get("role") in (None, "user", "assistant")
         self.settled = row["status"] == "current" and not (row.get("valid_until") or row.get("expires"))
@@ -100,6 +101,9 @@ class Card:
     @cached_property
     def statement(self) -> Statement:
         return read(self.text, self.voice.name)
+
+    def is_outdated_by(self, changed: set[str]) -> bool:
+        return self.id in changed or (self.thread in changed and len(self.after) < 2)
 
     def memory(self) -> Memory | None:
         return to_memory(self.row) if self.whole else None

@@ -1,5 +1,6 @@
 """The connection to Neo4j: transactions, retries and errors."""
 
+import itertools
 import os
 import random
 import threading
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Row = dict[str, Any]
 
-_ATTEMPTS = 6
+_ATTEMPTS = 8
 _FIRST_PAUSE_SECONDS = 0.02
 # Raised when another transaction deletes a node that this one is reading or waiting to lock.
 _VANISHED = "Neo.ClientError.Statement.EntityNotFound"
@@ -55,7 +56,8 @@ def _rows(result: "neo4j.Result") -> list[Row]:
 
 
 class Transaction:
-    def __init__(self, transaction: "neo4j.Transaction") -> None:
+    def __init__(self, transaction: "neo4j.Transaction", is_retry: bool) -> None:
+        self.is_retry = is_retry
         self._transaction = transaction
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
@@ -83,10 +85,11 @@ class Database:
 
     def write(self, work: Callable[[Transaction], T], *, repeatable: bool = False) -> T:
         """Run `work` in one transaction. `repeatable` work does no harm if an earlier attempt was committed unseen."""
+        attempts = itertools.count()
 
         def commit(session: "neo4j.Session") -> T:
             with session.begin_transaction() as transaction:
-                return work(Transaction(transaction))
+                return work(Transaction(transaction, is_retry=next(attempts) > 0))
 
         return self._retrying("WRITE", commit, repeatable)
 

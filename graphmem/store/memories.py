@@ -88,6 +88,8 @@ def definitions(change: Change) -> dict[str, str]:
 
 def already_stored(change: Change, new: Sequence[Memory]) -> list[Memory]:
     """Memories that share an id or an external id with one of these, and current ones with the same text."""
+    if not change.is_retry and all(memory.kind == "message" and not memory.external_id for memory in new):
+        return []
     return matching(
         change,
         """CALL () {

@@ -82,7 +82,7 @@ def _claim(db: Database) -> StoreInfo:
         raise IncompatibleStore(f"This server runs Neo4j {version}. graphmem needs 5.26 or later.")
     used = value(
         db,
-        "CALL db.labels() YIELD label WHERE label IN $ours RETURN collect(label)",
+        "UNWIND $ours AS label WITH label WHERE EXISTS { MATCH (:$(label)) } RETURN collect(label)",
         ours=[*_LABELS, *KIND_LABELS.values()],
     )
     if used and read_info(db) is None:

@@ -67,10 +67,10 @@ def changed_since(reader: Reader, known: SpaceState) -> list[str] | None:
         epoch=known.epoch,
         seen=known.changes,
     )
-    if not rows or not 0 <= rows[0]["count"] <= len(rows[0]["ids"]):
+    if not rows:
         return None
-    ids: list[str] = rows[0]["ids"]
-    return ids[len(ids) - rows[0]["count"] :]
+    ids: list[str] = rows[0]["ids"].split()
+    return ids[len(ids) - rows[0]["count"] :] if 0 <= rows[0]["count"] <= len(ids) else None
 
 
 def owned(reader: Reader, scope: Scope) -> list[Space]:
@@ -90,20 +90,23 @@ class Change:
         self._tx = tx
         self.client: str | None = client  # whose `flush` waits for the jobs made here
         self.space = space
+        self.is_retry = tx.is_retry
+        # Nothing here may set a property from its own value. Neo4j takes a second lock for that and lets it go
+        # again, so two writers that each did it twice would deadlock.
         (locked,) = tx.run(
             """MATCH (g:GraphMem)
-            MERGE (s:Space {key: $key})
-            ON CREATE SET s += $new, s.revision = 0, s.clock = 0, s.changes = 0, s.changed = [], s.size = 0,
-                s.speakers = []
-            SET s.revision = s.revision + 1
-            RETURN s.clock AS clock, s.speakers AS speakers, g.generation AS generation, g.embedder AS embedder""",
+            MERGE (s:Space {key: $key}) ON CREATE SET s += $new
+            SET s.locked = true REMOVE s.locked
+            WITH g, s RETURN properties(s) AS space, g.generation AS generation, g.embedder AS embedder""",
             key=space.key,
             new={**dict(space), "owner": space.owner, "epoch": new_id()},
         )
+        self._before: Row = {"revision": 0, "clock": 0, "changes": 0, "changed": "", "size": 0, "speakers": []}
+        self._before |= locked["space"]
         self.generation: int = locked["generation"]
         self.embedder: str | None = locked["embedder"]
-        self.speakers: list[str] = locked["speakers"]
-        self.now: datetime = max(datetime.now(UTC), _EPOCH + locked["clock"] * _TICK)
+        self.speakers: list[str] = self._before["speakers"]
+        self.now: datetime = max(datetime.now(UTC), _EPOCH + self._before["clock"] * _TICK)
         self.growth = 0
         self.jobs: list[Row] = []
         self._touched: set[str] = set()
@@ -148,21 +151,24 @@ class Change:
             self.jobs.append({"job": job, "due": due and due.astimezone(UTC), "ids": ids[start : start + _JOB_SIZE]})
 
     def finish(self) -> None:
+        before = self._before
         overflow = self._touched_all or len(self._touched) > _LOGGED_CHANGES
         self.run(
-            """MATCH (s:Space {key: $space})
-            SET s.clock = $clock, s.size = s.size + $growth, s.speakers = $speakers, s.changes = s.changes + $count,
-                s.changed = CASE WHEN $overflow THEN [] ELSE (s.changed + $touched)[-$logged..] END
+            """MATCH (s:Space {key: $space}) SET s += $state
             WITH s UNWIND $jobs AS new
             CREATE (j:Job) SET j = new.job, j.due = coalesce(new.due, datetime())
             WITH j, new UNWIND new.ids AS id
             MATCH (m:Memory {id: id}) CREATE (j)-[:FOR]->(m)""",
-            clock=(self.tick() - _EPOCH) // _TICK,
-            growth=self.growth,
-            speakers=self.speakers,
-            overflow=overflow,
-            count=1 if overflow else len(self._touched),
-            touched=[] if overflow else list(self._touched),
-            logged=_LOGGED_CHANGES,
+            state={
+                "revision": before["revision"] + 1,
+                "clock": (self.tick() - _EPOCH) // _TICK,
+                "size": before["size"] + self.growth,
+                "speakers": self.speakers,
+                "changes": before["changes"] + (1 if overflow else len(self._touched)),
+                # One string, since a list costs the driver and the store far more to pass.
+                "changed": ""
+                if overflow
+                else " ".join([*before["changed"].split(), *self._touched][-_LOGGED_CHANGES:]),
+            },
             jobs=self.jobs,
         )

@@ -1,10 +1,15 @@
 """Thread nodes, and the NEXT chain that orders their messages."""
 
+import hashlib
 from collections.abc import Sequence
 
 from graphmem.model.records import Memory
-from graphmem.store.database import value
 from graphmem.store.spaces import Change
+
+
+def thread_token(space: str, thread: str) -> str:
+    """Stands for a thread in a space's log, where it means that the thread has grown."""
+    return hashlib.blake2s((space + thread).encode(), digest_size=8).hexdigest()
 
 
 def append(change: Change, memories: Sequence[Memory]) -> None:
@@ -14,24 +19,19 @@ def append(change: Change, memories: Sequence[Memory]) -> None:
             threads.setdefault(memory.thread, []).append(memory.id)
     if not threads:
         return
-    former_ends = value(
-        change,
+    change.defer(
         """UNWIND $threads AS thread
-        MERGE (t:Thread {space: $space, id: thread.id}) ON CREATE SET t += $scope, t.title = thread.id
+        MERGE (t:Thread {space: $space, id: thread.id}) ON CREATE SET t += $thread_scope, t.title = thread.id
         WITH t, thread.ids AS ids, t.last AS last
         SET t.last = ids[-1]
-        WITH t, ids, last
-        CALL (t, ids, last) {
-            UNWIND range(0, size(ids) - 1) AS place
-            MATCH (m:Memory {id: ids[place]}) CREATE (m)-[:IN_THREAD]->(t)
-            WITH m, place MATCH (previous:Memory {id: CASE place WHEN 0 THEN last ELSE ids[place - 1] END})
-            CREATE (previous)-[:NEXT]->(m)
-        }
-        MATCH (:Memory {id: last})<-[:NEXT*0..1]-(near) RETURN collect(near.id)""",
+        WITH t, ids, last UNWIND range(0, size(ids) - 1) AS place
+        MATCH (m:Memory {id: ids[place]}) CREATE (m)-[:IN_THREAD]->(t)
+        WITH m, ids, last, place MATCH (previous:Memory {id: CASE place WHEN 0 THEN last ELSE ids[place - 1] END})
+        CREATE (previous)-[:NEXT]->(m)""",
         threads=[{"id": thread, "ids": ids} for thread, ids in threads.items()],
-        scope=dict(change.space),
+        thread_scope=dict(change.space),
     )
-    change.touch(former_ends)
+    change.touch(thread_token(change.space.key, thread) for thread in threads)
 
 
 def take_out(change: Change, ids: Sequence[str]) -> None:

@@ -23,7 +23,7 @@ for command in server.COMMANDS:
     app.command(rich_help_panel="The store")(with_common_options(command, scoped=False))
 
 
-def main() -> None:
+def run() -> None:
     logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
     try:
         app(prog_name="graphmem")

@@ -17,7 +17,7 @@ _NOTES = [
     ("2026-01-12", "Our rye flour comes from Tallow Mill."),
     ("2026-01-19", "Tallow Mill belongs to Oriel Vance."),
     ("2026-01-26", "Oriel Vance only picks up the phone before nine in the morning."),
-    ("2026-02-02", "Walnuts make my throat swell, so I never taste the fruit loaf."),
+    ("2026-02-02", "I cycle to work, whatever the weather."),
     ("2026-02-09", "The shop opens at 7:00."),
     ("2026-02-16", "Autolyse means resting flour and water before the salt goes in."),
     ("2026-02-23", "I give every sourdough an autolyse of forty minutes."),
@@ -28,7 +28,7 @@ _NOTES = [
     ("2026-05-04", "The shop now opens at 6:30."),
 ]
 _QUESTIONS = [
-    ("By meaning, with no word in common", "Any food allergies?", 1),
+    ("By meaning, with no word in common", "Does she commute on a bike?", 1),
     ("Two hops away, through the names in between", "When can I call the owner of our rye supplier?", 3),
     ("A corrected fact: the old one is kept, but no longer answers", "When does the shop open?", 1),
 ]

@@ -1,6 +1,7 @@
 """The options that commands share, declared once."""
 
 import functools
+import gc
 import inspect
 import json
 from collections.abc import Callable
@@ -51,7 +52,10 @@ class Common:
     as_json: bool
 
     def open(self, **more: Any) -> GraphMem:
-        return GraphMem(**self.arguments, **more)
+        mem = GraphMem(**self.arguments, **more)
+        gc.freeze()  # see __main__
+        gc.enable()
+        return mem
 
     def open_without_model(self) -> GraphMem:
         """For commands that embed nothing: quicker, and able to open a store of any embedder."""

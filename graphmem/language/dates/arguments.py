@@ -4,9 +4,9 @@ import re
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 
 from graphmem.errors import InvalidInput
-from graphmem.language.dates.grammar import compiled
 from graphmem.language.dates.mentions import scene_of
 from graphmem.language.dates.periods import DAY, Period, aware, containing, lasting, storable
+from graphmem.language.patterns import compiled
 
 _LONGEST = 100
 _ISO_MONTH = r"(\d{4})(?:[-/](\d\d?))?"

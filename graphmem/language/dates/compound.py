@@ -1,8 +1,9 @@
 """Rules for dates made of other dates: "late March", "the first week of May", "from X to Y", "since X"."""
 
-from graphmem.language.dates.grammar import NUMBER, Phrase, Reading, Rule, compiled
+from graphmem.language.dates.grammar import NUMBER, Phrase, Reading, Rule
 from graphmem.language.dates.periods import DAY, FUTURE, PAST, Period, containing, lasting, shift
 from graphmem.language.dates.words import COUNT, DAY_OF_MONTH, NUMBERS, UNITS, WEEKDAY, WEEKDAYS, bounds_of, number_of
+from graphmem.language.patterns import compiled
 
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 _RANGE_JOINT = r"\s{1,3}(?:to|until|till|through|thru|[-–])\s{1,3}"

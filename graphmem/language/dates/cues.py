@@ -2,9 +2,10 @@
 
 from datetime import UTC, datetime
 
-from graphmem.language.dates.grammar import compiled, folded
+from graphmem.language.dates.grammar import folded
 from graphmem.language.dates.mentions import find_dates
 from graphmem.language.dates.words import COUNT, UNIT
+from graphmem.language.patterns import compiled
 
 _OTHER_CURRENTS = r"(?<!electric )(?<!electrical )(?<!ocean )(?<!direct )(?<!alternating )(?<!rip )(?<!air )"
 _NOT_OF_NOW = r"account|accounts|affairs|assets|liabilities|flows?|draw|density|rating|limit|sensor|through|in|of|is"

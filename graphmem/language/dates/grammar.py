@@ -13,6 +13,7 @@ from typing import NamedTuple
 from graphmem.language.dates.periods import FUTURE, PAST, UNKNOWN, Period, closest, storable
 from graphmem.language.dates.tense import tense_of_question, tense_of_statement
 from graphmem.language.dates.words import FUNCTION_WORDS, UNSPACED_DAY_WORDS, any_of
+from graphmem.language.patterns import compiled
 
 NUMBER = "0"  # stands for every number among the words that start a rule
 WORD = rf"[a-zß-žа-яё]+|[0-9]+|{any_of(UNSPACED_DAY_WORDS)}"
@@ -23,8 +24,6 @@ _OWNER = (
     r"|\b(?!(?:it|that|he|she|what|who|there)')\w+'s) $"
 )
 _DEEPEST = 3  # "since" > "the end of" > "March"
-
-compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def folded(text: str) -> str:

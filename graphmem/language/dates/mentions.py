@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from functools import cache
 
 from graphmem.language.dates import compound, named, relative
-from graphmem.language.dates.grammar import NUMBER, WORD, Reading, Rule, Scene, compiled, folded
+from graphmem.language.dates.grammar import NUMBER, WORD, Reading, Rule, Scene, folded
 from graphmem.language.dates.periods import Period, aware, describe
 from graphmem.language.dates.words import DAY_WORDS, MONTHS, SEASONS, UNITS, UNSPACED_DAY_WORDS, WEEKDAYS, word_set
+from graphmem.language.patterns import compiled
 
 # Every date holds a number or one of these.
 _ANCHORS = word_set("night morning afternoon evening aujourd hier mañana").union(

@@ -1,6 +1,6 @@
 """Rules for dates counted from now: "tomorrow", "next Tuesday", "last month", "three weeks ago"."""
 
-from graphmem.language.dates.grammar import NUMBER, Phrase, Reading, Rule, compiled
+from graphmem.language.dates.grammar import NUMBER, Phrase, Reading, Rule
 from graphmem.language.dates.named import STEP, STEPS, step_of
 from graphmem.language.dates.periods import (
     DAY,
@@ -29,6 +29,7 @@ from graphmem.language.dates.words import (
     bounds_of,
     word_set,
 )
+from graphmem.language.patterns import compiled
 
 _WITHIN = word_set("in over for during within throughout from")
 _NAMED_DAYS = word_set("black good cyber easter palm ash super fat maundy casual taco following previous first last")
