@@ -13,7 +13,7 @@ from graphmem.model.filters import Feedback, FilterArgs, Filters, Page, Search, 
 from graphmem.model.records import Context, Deleted, Flushed, Hits, Memory, MemoryOrId, Related
 from graphmem.model.relations import LinkArgs, RelatedArgs
 from graphmem.model.scope import Scope, Space
-from graphmem.model.values import NOT_GIVEN, NotGiven, checked
+from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.providers.embedders import Embedder
 from graphmem.recall import browse, context, search
 from graphmem.runtime import Runtime
@@ -177,13 +177,15 @@ class GraphMem:
     def delete(self, id: MemoryOrId, *, history: bool = False) -> Deleted:
         """Erase a memory. What it had retired is current again, unless `history` erases that too."""
         with self._runtime.call() as backend:
-            return delete.delete(backend, self._scope, id, history)
+            return delete.delete(backend, self._scope, id, flag("history", history))
 
     def clear(self, *, dry_run: bool = False, **filters: Unpack[FilterArgs]) -> Deleted:
         """Erase this handle's own memories, whatever their status, or those that match the filters."""
         self._scope.require_writable()
         with self._runtime.call() as backend:
-            return delete.delete_all(backend, browse.to_clear(backend, self._scope, checked(Filters, filters)), dry_run)
+            return delete.delete_all(
+                backend, browse.to_clear(backend, self._scope, checked(Filters, filters)), flag("dry_run", dry_run)
+            )
 
     def link(
         self, source: MemoryOrId, relation: str, target: MemoryOrId, *, strength: float = 1.0, reason: str | None = None

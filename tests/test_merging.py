@@ -82,3 +82,41 @@ def test_what_was_unmerged_stays_apart(mem, restated):
     mem.update(sources[0], importance=0.9)
     mem.flush()
     assert ids(mem.list()) == ids(sources)
+
+
+def test_a_filtered_clear_takes_only_the_restatements_that_match(mem, restated):
+    merged, sources = restated
+    assert mem.clear(tags="t3").count == 1
+    assert mem.get(merged).sources == ids(sources[:2])
+    assert mem.clear(since="2026-02", status="current").count == 1
+    assert mem.list() == sources[:1]
+
+
+def test_an_edited_merge_of_restatements_is_still_deleted_whole(mem, restated):
+    mem.delete(mem.update(restated[0], importance=0.9))
+    assert mem.count(status="any") == 0
+
+
+def test_a_merge_of_restatements_was_known_before_its_last_source(mem, restated):
+    merged, sources = restated
+    assert ids(mem.search("rowing", known_at=merged.recorded_at)) == [merged.id]
+    mem.feedback(sources[0])
+    assert mem.forgetting.run(now="2099-01-01") == []
+
+
+def test_a_merge_does_not_make_an_old_fact_newer_than_its_correction(mem):
+    mem.merge([mem.add("I live in Porto", at="2026-01-01"), mem.add("I have a cat", at="2026-03-01")])
+    moved = mem.add("I moved to Braga", at="2026-02-01")
+    mem.flush()
+    assert mem.get(moved).status == "current"
+
+
+def test_rewording_a_source_keeps_what_a_person_did_to_the_merge(mem):
+    blue, rack = mem.add_many(["The van is blue", "The van has a rack"])
+    merged = mem.update(mem.merge([blue, rack]), text="Blue van, test due in June", tags=["fleet"], importance=1)
+    mem.update(rack, text="The van has a tow bar")
+    rebuilt = mem.get(merged)
+    assert (rebuilt.text, rebuilt.tags, rebuilt.importance) == ("The van is blue\nThe van has a tow bar", ["fleet"], 1)
+    assert merged.text in texts(mem.history(merged))
+    with pytest.raises(InvalidInput, match="unmerge"):
+        mem.archive(blue)

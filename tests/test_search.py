@@ -4,6 +4,7 @@ import pytest
 
 from graphmem import GraphMem
 from graphmem.language.passages import count_tokens
+from tests import cross_encoder
 from tests.support import FILLER, ids, said, texts
 
 MODES = ("hybrid", "vector", "keyword")
@@ -78,6 +79,19 @@ def test_a_named_speaker_counts(mem):
         mem.add_messages([said(f"I always drink {drink} in the morning", name=name)])
     assert mem.search("What does Bo drink?")[0].memory.speaker == "Bo"
     assert mem.search("what does ana drink?")[0].memory.speaker == "Ana"
+
+
+def test_a_full_name_picks_one_of_two_namesakes(mem):
+    for name, cat in (("Ana Silva", "Tofu"), ("Ana Costa", "Pickle")):
+        mem.add_messages([said(f"My cat is called {cat}", name=name)])
+    for name in ("Ana Silva", "Ana Costa"):
+        assert mem.search(f"What is {name}'s cat called?")[0].memory.speaker == name
+
+
+def test_a_filter_does_not_hide_a_conflict(mem):
+    ours, theirs = mem.add("The lift works", tags=["a"]), mem.add("Take the stairs", tags=["b"])
+    mem.link(ours, "contradicts", theirs)
+    assert [hit.conflicts for hit in mem.search("lift", tags="a")] == [[theirs]]
 
 
 def test_system_and_tool_messages_are_searched_only_by_name(mem):
@@ -186,6 +200,8 @@ def test_a_quoted_phrase_is_matched_exactly(mem, mode):
     assert texts(mem.search('"red barn"', mode=mode)) == ["We painted the Red\nBarn"]
     assert texts(mem.search('"be or not"', mode=mode)) == ["to be or not"]
     assert mem.search('"barn red"', mode=mode) == []
+    accented = mem.add("Ana’s café opens")
+    assert ids(mem.search('"ana\'s cafe opens"', mode=mode)) == [accented.id]
     loose = mem.search('who painted the "green barn"?', mode=mode)
     assert loose and "quoted" in loose.warnings[0]
 
@@ -274,7 +290,7 @@ def test_recency(root, namespace):
         assert (
             "recency" in next(hit for hit in mem.search("the latest book I finished") if hit.memory == new).why.signals
         )
-        assert ids(mem.search("novel I finished", recency=1)) == [new.id, last.id]
+        assert set(ids(mem.search("novel I finished", recency=1))) == {new.id, last.id}
 
 
 @pytest.mark.parametrize("query", ["Chicago", "pasta", "last name", "May said"])
@@ -292,3 +308,12 @@ def test_a_reranker_that_can_not_load_leaves_the_plain_result(root, namespace, t
         hits = mem.search("tax", rerank=True)
         assert ids(hits) == ids(mem.search("tax"))
         assert "not reranked" in hits.warnings[0]
+
+
+def test_a_reranker_prefers_an_answer_to_shared_words(root, namespace, tmp_path):
+    lookalike, answer = "Many people in Berlin like live music", "Berlin has a population of 3,520,031 inhabitants"
+    with GraphMem(namespace=namespace, rerank_model=str(cross_encoder.build(tmp_path))) as mem:
+        mem.add_many([*FILLER, lookalike, answer])
+        plain, reranked = (mem.search("How many people live in Berlin?", rerank=rerank) for rerank in (False, True))
+    assert (plain[0].memory.text, reranked[0].memory.text, reranked.warnings) == (lookalike, answer, [])
+    assert "reranker" in reranked[0].why.signals

@@ -69,6 +69,12 @@ def test_many_corrections_do_not_crowd_out_the_last(mem, key):
     assert texts(mem.search("my rent", as_of=start + timedelta(days=50, hours=1))) == ["My rent is 950 euros"]
 
 
+def test_a_future_change_is_not_told_as_past(mem):
+    old, _ = add_each(mem, ("2026-01-01", "My rent is 900 euros"), ("in 200 days", "My rent is 1000 euros"))
+    packed = mem.context("How much is my rent?")
+    assert packed.hits[0].memory.id == old.id and "outdated" not in str(packed)
+
+
 def test_a_repeat_and_then_its_negation(mem):
     first, second = add_each(mem, ("2026-01-01", "I enjoy rowing"), ("2026-02-01", "I enjoy rowing."))
     (merged,) = mem.list()

@@ -74,10 +74,19 @@ def test_the_same_words_twice_in_a_chat_are_two_messages(mem):
 def test_an_external_id_makes_a_write_safe_to_retry(mem):
     batch = [said("one", external_id="1"), said("two", external_id="2")]
     assert ids(mem.add_messages(batch, thread="t")) == ids(mem.add_messages(batch, thread="t"))
-    first = mem.add("draft", external_id="doc")
-    assert mem.add("final", external_id="doc").id == first.id
-    assert mem.add("draft", external_id="doc").text == "final"
-    assert texts(mem.history(first)) == ["draft", "final"]
+
+
+def test_something_new_under_an_external_id_is_an_update(mem):
+    sent = [mem.add(f"Ticket 9 is {state}", external_id="t9") for state in ("open", "closed", "open")]
+    assert len(set(ids(sent))) == 1
+    assert texts(mem.history(sent[0])) == texts(sent) == ["Ticket 9 is open", "Ticket 9 is closed", "Ticket 9 is open"]
+    assert mem.add("Ticket 9 is open", external_id="t9", tags=["urgent"]).tags == ["urgent"]
+
+
+def test_importing_again_does_not_undo_an_edit(mem):
+    row = {"text": "draft", "external_id": "doc", "at": "2026-01-01"}
+    mem.update(mem.add(**row), text="final")
+    assert mem.add(**row).text == "final"
 
 
 def test_many_are_stored_in_order_and_paged(mem):
@@ -209,6 +218,8 @@ BAD_CALLS = [
     lambda mem: mem.clear(tag="typo for tags"),
     lambda mem: mem.clear(tags=[]),
     lambda mem: mem.clear(thread=None),
+    lambda mem: mem.clear(dry_run=None),
+    lambda mem: mem.delete(mem.list()[0], history="false"),
     lambda mem: mem.get(None),
     lambda mem: mem.flush(timeout=-1),
     lambda mem: mem.update(mem.list()[0]),

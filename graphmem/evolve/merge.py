@@ -15,6 +15,8 @@ from graphmem.store.spaces import Change, new_id
 
 # Kept where the sources agree.
 _COMMON = ("title", "uri", "key", "data", "author", "speaker", "role")
+# What a person wrote there may tell of a source, so a rebuild does not keep it.
+_REWORDED = ("text", "title", "masked")
 
 
 def combined(sources: Sequence[Memory], text: str | None, id: str, recorded_at: datetime) -> Memory:
@@ -70,32 +72,33 @@ def restatements(change: Change, group: Sequence[Memory], earlier_merges: Sequen
     change.enqueue("link", [merged.id])
 
 
-def rebuild_above(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
-    return rebuild(backend, change, lineage.merges_of(change, ids))
-
-
-def rebuild(backend: Backend, change: Change, merges: Sequence[Memory]) -> list[str]:
+def rebuild(backend: Backend, change: Change, merges: Sequence[Memory], *, erasing: bool) -> list[str]:
     """Make merges again from what their sources now hold. Returns the memories whose standing that may change."""
     reopened = []
     for id in (merged.id for merged in merges):
         for merged in memories.load(change, [id]).values():
             above = lineage.merges_of(change, [id])
-            reopened += _rebuild(backend, change, merged) + rebuild(backend, change, above)
+            reopened += _rebuild(backend, change, merged, erasing) + rebuild(backend, change, above, erasing=erasing)
     return reopened
 
 
-def _rebuild(backend: Backend, change: Change, merged: Memory) -> list[str]:
+def _rebuild(backend: Backend, change: Change, merged: Memory, erasing: bool) -> list[str]:
     sources = list(memories.load(change, merged.sources).values())
-    by_job = lineage.marks(change, [merged.id])[merged.id].restatement
-    if len(sources) < (2 if by_job else 1):
+    marks = lineage.marks(change, [merged.id])[merged.id]
+    if len(sources) < (2 if marks.restatement else 1):
         return dissolve(change, merged)
     unlinked = relations.drop_made_by(change, merged.id, [BY_SIMILARITY, BY_WORDING])
-    if by_job:
+    if marks.restatement:
         _restate(change, merged, sources)
     else:
-        new = _rewrite(change, merged, sources, None)
+        kept = {field: getattr(merged, field) for field in marks.edited if field not in _REWORDED}
+        new = combined(sources, None, merged.id, merged.recorded_at).model_copy(update=kept)
+        if not erasing:
+            new = new.model_copy(update={"updated_at": change.tick()})
+            memories.save_version(change, merged.id, change.now)
+        _rewrite(change, merged, new, erasing)
         indexing.index(change, [indexing.prepare(backend, new)])
-        _attach(change, new, BY_USER)
+        relations.inherit(change, new.id, new.sources)
     return [merged.id, *(link.other for link in unlinked if link.type == "SUPERSEDES")]
 
 
@@ -111,21 +114,23 @@ def dissolve(change: Change, merged: Memory) -> list[str]:
 
 def _restate(change: Change, merged: Memory, sources: Sequence[Memory]) -> None:
     latest = max(sources, key=lambda source: source.order)
-    new = _rewrite(change, merged, sources, latest.text)
+    new = combined(sources, latest.text, merged.id, merged.recorded_at)
+    _rewrite(change, merged, new, erasing=True)
     passages.copy(change, latest.id, new.id)
     _attach(change, new, BY_WORDING)
     change.enqueue("link", [new.id])
 
 
-def _rewrite(change: Change, merged: Memory, sources: Sequence[Memory], text: str | None) -> Memory:
-    """Leaves nothing of the old text, which may hold the words of a deleted source."""
-    new = combined(sources, text, merged.id, merged.recorded_at)
+def _rewrite(change: Change, merged: Memory, new: Memory, erasing: bool) -> None:
+    """When `erasing`, it leaves nothing of the old text, which may hold the words of a deleted source."""
+    if erasing:
+        memories.drop_versions(change, merged.id)
+        passages.remove(change, [merged.id])
+    else:
+        passages.retire(change, merged.id)
     memories.rewrite(change, merged, new)
-    memories.drop_versions(change, merged.id)
-    passages.remove(change, [merged.id])
     entities.unmention(change, [merged.id])
     relations.disinherit(change, merged.id)
-    return new
 
 
 def _attach(change: Change, merged: Memory, by: str) -> None:

@@ -29,7 +29,7 @@ def reconsider(backend: Backend, change: Change, ids: Iterable[str]) -> None:
         return
     lineage.refresh_status(change, ids)
     present = list(memories.load(change, ids).values())
-    keys.chain(change, (memory.key for memory in present))
+    keys.chain(change, present)
     settle(backend, change, present)
 
 
@@ -39,13 +39,14 @@ def settle(backend: Backend, change: Change, new: Sequence[Memory], neighbours: 
     if not findings:
         return
     marks = lineage.marks(change, {memory.id for pairs in findings.values() for pair in pairs for memory in pair})
-    # A change that falls between two restatements shows them to be separate spells.
-    for merged in (
-        m for earlier, m in findings[Finding.SUPERSEDES] if m.first_said <= earlier.at and marks[m.id].restatement
-    ):
-        if sources := merge.dissolve(change, merged):
-            reconsider(backend, change, [*sources, *(memory.id for memory in new)])
+    for pair in [(earlier, later) for earlier, later in findings[Finding.SUPERSEDES] if _within(earlier, later)]:
+        # A change that falls between two restatements shows them to be separate spells.
+        if marks[pair[1].id].restatement:
+            reconsider(backend, change, [*merge.dissolve(change, pair[1]), *(memory.id for memory in new)])
             return
+        # A person's merge no longer tells which of its parts was said when.
+        findings[Finding.SUPERSEDES].remove(pair)
+        findings[Finding.AMENDS].append(pair)
     retired = _supersede(change, findings[Finding.SUPERSEDES], marks)
     links = [
         Edge(later.id, type, earlier.id, BY_WORDING, reason=reason)
@@ -56,6 +57,10 @@ def settle(backend: Backend, change: Change, new: Sequence[Memory], neighbours: 
     relations.connect(change, links)
     for group in _restatements(findings[Finding.RESTATES], retired, marks):
         merge.restatements(change, group, [memory for memory in group if marks[memory.id].restatement])
+
+
+def _within(memory: Memory, merged: Memory) -> bool:
+    return bool(merged.sources) and merged.first_said <= memory.at
 
 
 def _findings(

@@ -126,9 +126,9 @@ class Worker:
                     self._state.notify_all()
             if time.monotonic() - self._recalls_saved > _RECALLS_EVERY_SECONDS:
                 self.save_recalls()
-        except GraphMemError:
+        except Exception:
             self._claim = None
-            log.info("The worker could not reach the store, and will try again.", exc_info=True)
+            log.info("The worker was interrupted, and will try again.", exc_info=True)
 
     def _wait_for_turn(self, closing: bool, patient_until: float) -> bool:
         """Wait for a pause between calls, but not for ever. False if it must stop."""

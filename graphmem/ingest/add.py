@@ -12,7 +12,7 @@ from graphmem.evolve.indexing import Embedded
 from graphmem.ingest import drafting, update
 from graphmem.language.verdicts import Finding, judge
 from graphmem.language.voices import cues_of
-from graphmem.model.drafts import Draft
+from graphmem.model.drafts import Draft, Edit
 from graphmem.model.records import Memory
 from graphmem.model.scope import Scope
 from graphmem.store import lineage, memories, threads
@@ -74,7 +74,7 @@ def _store(
     repeats = _Repeats(change, [pending.memory for pending in batch])
     results: list[Memory] = []
     fresh: list[list[Passage]] = []
-    resent: list[tuple[str, Pending]] = []
+    resent: list[tuple[str, Pending, list[Passage]]] = []
     for pending, passages in zip(batch, prepared, strict=True):
         memory = repeats.find(pending)
         if memory is None:
@@ -83,28 +83,38 @@ def _store(
             )
             repeats.add(memory)
             fresh.append(passages)
-        elif memory.text != pending.memory.text:
-            resent.append((memory.id, pending))
+        elif memory.external_id and not _holds(memory, pending):
+            resent.append((memory.id, pending, passages))
         results.append(memory)
     if new := repeats.added:
         memories.create(change, new, author_is=("user" if scope.user else "agent") if scope.group else None)
         indexing.index(change, fresh)
         threads.append(change, new)
-        keys.chain(change, (memory.key for memory in new))
+        keys.chain(change, new)
         lineage.refresh_status(change, (memory.id for memory in new if memory.expires))
-    for id, pending in resent:
-        _revise(backend, change, id, pending)
+    for revision in resent:
+        _revise(backend, change, *revision)
     if resent or any(memory.key or memory.expires for memory in new):
         stored = memories.load(change, (memory.id for memory in results))
         return [stored[memory.id] for memory in results]
     return results
 
 
-def _revise(backend: Backend, change: Change, id: str, pending: Pending) -> None:
-    """New text under a known external id is an update. Text that it has held before is a late retry."""
-    if all(version.text != pending.memory.text for version in memories.versions(change, [id])):
-        fields = {name: getattr(pending.memory, name) for name in pending.given - {"thread", "role", "speaker"}}
-        update.apply(backend, change, id, fields)
+def _changeable(pending: Pending) -> dict[str, object]:
+    return {name: getattr(pending.memory, name) for name in pending.given & Edit.model_fields.keys()}
+
+
+def _holds(memory: Memory, pending: Pending) -> bool:
+    return all(getattr(memory, name) == value for name, value in _changeable(pending).items())
+
+
+def _revise(backend: Backend, change: Change, id: str, pending: Pending, passages: list[Passage]) -> None:
+    """Something new under a known external id is an update. An old version with its own `at` is only a late retry."""
+    if "at" in pending.given and any(_holds(version, pending) for version in memories.versions(change, [id])):
+        return
+    new = pending.memory
+    embedded = Embedded([passage.text or new.text for passage in passages], [passage.encoded for passage in passages])
+    update.apply(backend, change, id, _changeable(pending) | {"masked": new.masked}, {(new.title, new.text): embedded})
 
 
 class _Repeats:

@@ -73,6 +73,14 @@ def _pass_on_relations(change: Change, ends: Sequence[Memory]) -> None:
         relations.inherit(change, merged.id, merged.sources)
 
 
+def _leave_merge(change: Change, memory: Memory) -> list[str]:
+    """A person's merge would go on saying what its retired source says."""
+    reopened = leave_restatement(change, memory)
+    if merges := lineage.merges_of(change, [memory.id]):
+        raise InvalidInput(f"Memory {memory.id} is merged into {merges[0].id}. Change that, or unmerge it first.")
+    return reopened
+
+
 def supersede(backend: Backend, scope: Scope, old: MemoryOrId, new: MemoryOrId, reason: str | None) -> Memory:
     older, newer = _together(backend, scope, [old, new])
     reason = drafting.guarded(
@@ -80,9 +88,9 @@ def supersede(backend: Backend, scope: Scope, old: MemoryOrId, new: MemoryOrId, 
     )
 
     def work(change: Change, older: Memory) -> None:
-        reopened = leave_restatement(change, older)
+        reopened = _leave_merge(change, older)
         locked(change, newer.id)
-        if newer.id in older.sources or older.id in newer.sources:
+        if newer.id in older.sources:
             raise InvalidInput("A merged memory and its source can't supersede each other. Unmerge it first.")
         if newer.order < older.order or newer.id in lineage.ancestors(change, older.id):
             lineage.reinstate(change, newer.id)
@@ -96,7 +104,7 @@ def supersede(backend: Backend, scope: Scope, old: MemoryOrId, new: MemoryOrId, 
 
 def archive(backend: Backend, scope: Scope, memory: MemoryOrId) -> Memory:
     def work(change: Change, memory: Memory) -> None:
-        reopened = leave_restatement(change, memory)
+        reopened = _leave_merge(change, memory)
         lineage.set_archived(change, [memory.id], change.now)
         lineage.refresh_status(change, [memory.id])
         truth.reconsider(backend, change, reopened)
@@ -135,7 +143,7 @@ def merge_memories(backend: Backend, scope: Scope, given: Sequence[MemoryOrId], 
             _require_mergeable(source, locked(change, source.id))
         masked = list(dict.fromkeys([*draft.masked, *fields.get("masked", [])]))
         merge.store(change, draft.model_copy(update={"recorded_at": change.tick(), "masked": masked}), prepared)
-        keys.chain(change, [draft.key])
+        keys.chain(change, [draft])
         return locked(change, draft.id)
 
     return backend.change(draft.scope, work)

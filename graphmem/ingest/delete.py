@@ -15,21 +15,23 @@ _BATCH = 1000
 
 def delete(backend: Backend, scope: Scope, memory: MemoryOrId, history: bool) -> Deleted:
     target = memories.owned(backend.db, scope, memory)
-    ids = [member.id for member in lineage.family(backend.db, target.id)] if history else [target.id]
+    if history:
+        ids = [member.id for member in lineage.family(backend.db, target.id)]
+    else:
+        # A job's merge holds the very words of its sources, so they go with it.
+        ids = [target.id, *lineage.restatements_in(backend.db, [target.id]).get(target.id, [])]
     return delete_all(backend, {target.scope: ids}, dry_run=False)
 
 
 def delete_all(backend: Backend, ids: Mapping[Space, Sequence[str]], dry_run: bool) -> Deleted:
-    count = 0
+    count = sum(map(len, ids.values()))
+    if dry_run:
+        return Deleted(count=count)
     reopened: list[str] = []
-    for space, chosen in ids.items():
-        # A job's merge holds the very words of its sources, so they go with it.
-        doomed = list(dict.fromkeys([*chosen, *lineage.restatements_in(backend.db, chosen)]))
-        count += len(doomed)
-        for start in range(0, 0 if dry_run else len(doomed), _BATCH):
-            reopened += backend.change(
-                space, partial(erase, backend, ids=doomed[start : start + _BATCH]), repeatable=True
-            )
+    for space, doomed in ids.items():
+        for start in range(0, len(doomed), _BATCH):
+            batch = doomed[start : start + _BATCH]
+            reopened += backend.change(space, partial(erase, backend, ids=batch), repeatable=True)
     restored = [memory for memory in memories.load(backend.db, reopened).values() if memory.status == "current"]
     return Deleted(count=count, restored=restored)
 
@@ -40,5 +42,5 @@ def erase(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
     merges: list[Memory] = [merged for merged in lineage.merges_of(change, ids) if merged.id not in gone]
     retired = [id for id in lineage.retired_by(change, ids) if id not in gone]
     erasure.remove(change, ids)
-    truth.reconsider(backend, change, retired + merge.rebuild(backend, change, merges))
+    truth.reconsider(backend, change, retired + merge.rebuild(backend, change, merges, erasing=True))
     return retired

@@ -31,11 +31,11 @@ def _text(message: Mapping[str, Any], place: str) -> str:
     content = message.get("content") or message.get("refusal") or ""
     try:
         lines = [content] if isinstance(content, str) else list(map(_part, content))
-        lines += map(_call, message.get("tool_calls") or [])
+        lines += map(_call, filter(None, [*(message.get("tool_calls") or []), message.get("function_call")]))
         text = "\n".join(filter(None, lines))
     except (AttributeError, TypeError):
         raise InvalidInput(f"{place}content must be text or a list of parts, and tool_calls a list of calls.") from None
-    return text if text.strip() or message["role"] != "tool" else "[no output]"
+    return text if text.strip() or message["role"] not in ("assistant", "tool") else "[no output]"
 
 
 def _part(part: Mapping[str, Any]) -> str:

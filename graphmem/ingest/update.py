@@ -1,6 +1,5 @@
 """Change a memory under its own id, keeping what it held before."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -14,10 +13,9 @@ from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_KEY, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope
 from graphmem.store import entities, lineage, memories, passages, relations
-from graphmem.store.passages import Passage
 from graphmem.store.spaces import Change
 
-Prepared = dict[tuple[str | None, str], Sequence[Passage]]
+Prepared = dict[tuple[str | None, str], indexing.Embedded]
 
 
 def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Memory:
@@ -29,33 +27,33 @@ def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Me
     # Embed before taking the lock.
     prepared: Prepared = {}
     if _searchable(new) != _searchable(old):
-        prepared[_searchable(new)] = indexing.prepare(backend, new)
+        prepared[_searchable(new)] = indexing.embed(backend, [new])[0]
     return backend.change(old.scope, lambda change: apply(backend, change, old.id, fields, prepared), repeatable=True)
 
 
-def apply(
-    backend: Backend, change: Change, id: str, fields: dict[str, Any], prepared: Prepared | None = None
-) -> Memory:
+def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], prepared: Prepared) -> Memory:
     old = locked(change, id)
     new = drafting.edited(old, fields)
     if new == old:
         return old
     new = new.model_copy(update={"updated_at": change.tick()})
     reopened = leave_restatement(change, old)
-    lineage.adopt_merge(change, id)
+    if old.sources:
+        lineage.note_edits(change, id, {*lineage.marks(change, [id])[id].edited, *fields})
     memories.save_version(change, id, change.now)
     if reworded := _searchable(new) != _searchable(old):
         passages.retire(change, id)
     memories.rewrite(change, old, new)
     if reworded:
         entities.unmention(change, [id])
-        indexing.index(change, [(prepared or {}).get(_searchable(new)) or indexing.prepare(backend, new)])
+        embedded = prepared.get(_searchable(new)) or indexing.embed(backend, [new])[0]
+        indexing.index(change, [indexing.passages_of(new, embedded)])
     else:
         passages.relabel(change, id, " ".join(cues_of(new)))
     unlinked = relations.drop_made_by(change, id, [BY_KEY, BY_WORDING, *[BY_SIMILARITY] * reworded])
     reopened += [link.other for link in unlinked]
     if reworded:
-        reopened += merge.rebuild_above(backend, change, [id])
+        reopened += merge.rebuild(backend, change, lineage.merges_of(change, [id]), erasing=False)
     truth.reconsider(backend, change, [id, *reopened])
     return locked(change, id)
 

@@ -40,7 +40,9 @@ _INTRODUCED = (
 _SMALL_WORD = rf"(?:{'|'.join(sorted(STOP_WORDS))})\b"
 _PLAIN_PHRASE = rf"((?!{_SMALL_WORD})[a-z][a-z-]+(?: (?!{_SMALL_WORD})[a-z][a-z-]+){{0,2}})"
 _SUBJECT = rf"^(?:[Tt]he )?{_PLAIN_PHRASE} (?:is|are|was|were|has|have)\b"
-_OBJECT = rf"\b(?:is|are|of|in|at|to|for|by|with|on) (?:the |an? )?{_PLAIN_PHRASE}\.?$"
+_OBJECT = (
+    rf"\b(?:(?:is|are)(?! \w+(?:ed|ing|en|ble|ful|y)\.?$)|of|in|at|to|for|by|with|on) (?:the |an? )?{_PLAIN_PHRASE}\.?$"
+)
 _ONE_STATEMENT = r"[^\n!?]{1,160}"
 
 

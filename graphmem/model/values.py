@@ -119,6 +119,13 @@ Json = Annotated[Any, BeforeValidator(_json)]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_json), AfterValidator(_filterable)]
 
 
+def flag(name: str, value: object) -> bool:
+    """For a switch on which an erasure hangs, where "false" or None must not pass for a choice."""
+    if not isinstance(value, bool):
+        raise InvalidInput(f"{name} must be True or False, not {value!r}.")
+    return value
+
+
 class Input(BaseModel):
     """Arguments, checked."""
 

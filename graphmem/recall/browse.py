@@ -1,16 +1,18 @@
 """Reads that need no query: pages, counts, history and neighbours."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
-from graphmem.model.filters import Filters, Page
+from graphmem.model.filters import Filters, Page, Selection
 from graphmem.model.records import Memory, MemoryOrId, Related
 from graphmem.model.relations import TYPES, RelatedArgs
 from graphmem.model.scope import Scope, Space
 from graphmem.recall import selecting
-from graphmem.store import lineage, memories, relations, spaces
+from graphmem.store import indexes, lineage, memories, relations, spaces
+from graphmem.store.database import Reader
 
 
 def page(backend: Backend, scope: Scope, asked: Page, after: MemoryOrId | None) -> list[Memory]:
@@ -41,7 +43,16 @@ def to_clear(backend: Backend, scope: Scope, filters: Filters) -> dict[Space, li
     if blank := [name for name in filters.model_fields_set if getattr(filters, name) in (None, [], {})]:
         raise InvalidInput(f"{blank[0]} is empty, so this would clear everything. Leave it out if you mean that.")
     selection = selecting.for_listing(filters, datetime.now(backend.settings.zone), clearing=True)
-    return {space: memories.selected_ids(backend.db, space, selection) for space in spaces.owned(backend.db, scope)}
+    return {space: _to_clear_in(backend.db, space, selection) for space in spaces.owned(backend.db, scope)}
+
+
+def _to_clear_in(db: Reader, space: Space, selection: Selection) -> list[str]:
+    """A job's merge has the tags and dates of all its sources. Those that match go, and it goes only with the last."""
+    chosen = dict.fromkeys(memories.selected_ids(db, space, selection))
+    merges = lineage.restatements_in(db, list(chosen))
+    sources = [id for ids in merges.values() for id in ids]
+    chosen |= dict.fromkeys(indexes.admitted(db, sources, replace(selection, statuses=selecting.EVERY_STATUS)))
+    return [id for id in chosen if all(source in chosen for source in merges.get(id, []))]
 
 
 def history(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from graphmem.model.filters import Selection
 from graphmem.model.records import Hit, Memory
 from graphmem.recall.ranking import Ranking
 from graphmem.recall.reading import Reading
 from graphmem.recall.reconcile import Reconciler
 from graphmem.store import cards, memories
 from graphmem.store.cards import Card
+from graphmem.store.rows import status_at
 
 
 def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Mapping[int, float]) -> list[Hit]:
@@ -25,9 +27,7 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
         if memory := _version(card, versions, known_at) or card.memory() or loaded.get(card.id):
             replaces = [loaded[id] for id in dict.fromkeys(reconciler.replaces.get(card.id, ())) if id in loaded]
             if any(link.outgoing and link.type in ("SUPERSEDES", "MERGED_FROM") for link in card.links):
-                replaces += [
-                    old for old in cards.replaced(reading.db, card.id) if not known_at or old.recorded_at <= known_at
-                ]
+                replaces += [old for old in cards.replaced(reading.db, card.id) if _had_ended(old, reading.selection)]
             conflicts = [loaded[id] for id in opposed[card.id] if id in loaded]
             hits.append(
                 Hit(
@@ -45,12 +45,22 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
 def _opposed(card: Card, reconciler: Reconciler, reading: Reading) -> list[str]:
     ids = [link.other for link in card.links if link.type == "CONTRADICTS"] + reconciler.conflicts.get(card.id, [])
     others = reading.cards(ids)
-    return [other.id for other, stands in zip(others, reading.selected(others), strict=True) if stands]
+    selection = reading.selection
+    if selection.as_of or selection.known_at:
+        return [other.id for other, stood in zip(others, reading.selected(others), strict=True) if stood]
+    return [other.id for other in others if status_at(other.row, selection.now) == "current"]
+
+
+def _had_ended(old: Memory, selection: Selection) -> bool:
+    known = selection.known_at is None or old.recorded_at <= selection.known_at
+    return known and old.valid_until is not None and old.valid_until <= (selection.as_of or selection.now)
 
 
 def _version(card: Card, versions: list[Memory], known_at: datetime | None) -> Memory | None:
     """The memory as it was before an update, if that is what was asked for or what matched."""
     own = [version for version in versions if version.id == card.id]
-    if known_at:
-        return next((version for version in own if version.valid_until and version.valid_until > known_at), None)
-    return next((version for version in own if version.valid_until == card.replaced_at), None)
+    if known_at is None:
+        return next((version for version in own if version.valid_until == card.replaced_at), None)
+    held = next((version for version in own if version.valid_until and version.valid_until > known_at), None)
+    # The update that ended this version had not happened yet.
+    return held and held.model_copy(update={"status": "current", "valid_until": None})

@@ -1,7 +1,8 @@
 """What a query asks for, beyond its words: whom, when, and exactly which phrases."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -42,7 +43,7 @@ class Query:
         return self.period and (self.period.start, self.period.end + TOLD_WITHIN)
 
 
-def analyse(search: Search, speakers: Iterable[str], now: datetime, keep_secrets: bool) -> Query:
+def analyse(search: Search, speakers: Sequence[str], now: datetime, keep_secrets: bool) -> Query:
     text = f"{search.query}\n{search.hint}" if search.hint else search.query
     if not keep_secrets:
         text = mask(text)[0]
@@ -68,18 +69,22 @@ def analyse(search: Search, speakers: Iterable[str], now: datetime, keep_secrets
     )
 
 
-def _named(text: str, speakers: Iterable[str]) -> dict[str, str]:
+def _named(text: str, speakers: Sequence[str]) -> dict[str, str]:
     """The speakers that the text names, in full or by first name, each with the spelling used."""
     lowered = text.lower()
-    named = {}
-    for speaker in speakers:
-        for name in (speaker, speaker.split()[0]):
-            # "Will" and "May" are names only where a capital inside the sentence says so.
-            pattern = rf"(?<=\w ){re.escape(name)}\b" if name.lower() in STOP_WORDS else rf"(?i)\b{re.escape(name)}\b"
-            if len(name) > 1 and name.lower() in lowered and (found := re.search(pattern, text)):
-                named[speaker] = found.group()
-                break
-    return named
+
+    def spelling(name: str) -> str | None:
+        if len(name) < 2 or name.lower() not in lowered:
+            return None
+        # "Will" and "May" are names only where a capital inside the sentence says so.
+        is_word = name.lower() in STOP_WORDS or name.lower() == "may"
+        found = re.search(rf"(?<=\w ){re.escape(name)}\b" if is_word else rf"(?i)\b{re.escape(name)}\b", text)
+        return found.group() if found else None
+
+    in_full = {speaker: spelled for speaker in speakers if (spelled := spelling(speaker))}
+    taken = {spelled.split()[0].lower() for spelled in in_full.values()}
+    first_names = {speaker: speaker.split()[0] for speaker in speakers if speaker.split()[0].lower() not in taken}
+    return in_full | {speaker: spelled for speaker, name in first_names.items() if (spelled := spelling(name))}
 
 
 def _in_first_person(text: str, names: Iterable[str]) -> str:
@@ -89,9 +94,14 @@ def _in_first_person(text: str, names: Iterable[str]) -> str:
     return text
 
 
+def _letter_pattern(letter: str) -> str:
+    return "['’]" if letter in "'’" else rf"\x{{{ord(letter):x}}}[\u0300-\u036f]*"
+
+
 def phrase_pattern(phrase: str) -> str:
-    """A Java pattern for texts that hold these words in this order, whatever the case and spacing."""
-    words = r"\s+".join("".join(rf"\x{{{ord(letter):x}}}" for letter in word) for word in phrase.split())
+    """A Java pattern for decomposed texts that hold this phrase, whatever the case, accents and spacing."""
+    bare = "".join(letter for letter in unicodedata.normalize("NFD", phrase) if not "\u0300" <= letter <= "\u036f")
+    words = r"\s+".join("".join(map(_letter_pattern, word)) for word in bare.split())
     if not _UNSPACED.search(phrase):
         words = rf"(?<![\p{{L}}\p{{N}}]){words}(?![\p{{L}}\p{{N}}])"
     return f"(?isU).*{words}.*"

@@ -52,10 +52,19 @@ class Reconciler:
             ranking.add(self._reading.cards(found.values()))
         for row in retired:
             card = pool.cards[row]
+            self._hold_back_future_change(row)
             status = status_at(card.row, self._reading.selection.now)
             if status in ("superseded", "merged") and (successor := self._successors[card.id]) in pool.rows:
                 step = Step(source=card.id, relation="merged_into" if status == "merged" else "superseded_by")
                 self._ranking.outdate(row, pool.rows[successor or ""], step)
+
+    def _hold_back_future_change(self, row: int) -> None:
+        """What is true now goes before what will supersede it."""
+        pool = self._pool
+        for link in pool.cards[row].links:
+            coming = pool.rows.get(link.other) if link.type == "SUPERSEDES" and not link.outgoing else None
+            if coming is not None and pool.cards[coming].at > self._moment and self._stands(pool.cards[row]):
+                self._ranking.outdate(coming, row, None)
 
     def _settle_keys(self, limit: int) -> None:
         ranking, pool, reading = self._ranking, self._pool, self._reading

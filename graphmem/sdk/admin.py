@@ -5,9 +5,10 @@ from graphmem.errors import InvalidInput
 from graphmem.evolve import kinds
 from graphmem.evolve.reembed import Progress, reembed
 from graphmem.ingest.delete import delete_all
+from graphmem.model.filters import Listing
 from graphmem.model.records import Deleted, Job, Stats
 from graphmem.model.scope import Scope, Space
-from graphmem.model.values import NOT_GIVEN, NotGiven
+from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.runtime import Runtime
 from graphmem.store import erasure, jobs, memories, spaces, statistics
 from graphmem.store.database import Connection
@@ -32,7 +33,7 @@ class Admin:
 
     def jobs(self, *, limit: int = 100) -> list[Job]:
         """Unfinished jobs of all spaces, the failed ones first."""
-        return jobs.listed(self._runtime.running.backend.db, None, limit)
+        return jobs.listed(self._runtime.running.backend.db, None, checked(Listing, {"limit": limit}).limit)
 
     def retry(self) -> int:
         """Give every failed job a new budget of attempts. Returns how many."""
@@ -63,7 +64,7 @@ class Admin:
             theirs = [space for space in nearby if getattr(space, part) == name]
             ids = {space: memories.written_by(backend.db, space, name, part) for space in nearby if space.group}
             ids |= {space: memories.all_ids(backend.db, space) for space in theirs}
-            deleted = delete_all(backend, ids, dry_run)
+            deleted = delete_all(backend, ids, flag("dry_run", dry_run))
             for space in [] if dry_run else theirs:
                 backend.change(space, erasure.remove_empty_space, repeatable=True)
         return deleted

@@ -11,7 +11,7 @@ from graphmem.language.times import first_moment
 from graphmem.model.filters import Listing, Moment
 from graphmem.model.records import Entity, Forgetting, Job, Memory
 from graphmem.model.scope import Scope, Space
-from graphmem.model.values import When, checked, storable
+from graphmem.model.values import When, checked, flag, storable
 from graphmem.runtime import Runtime
 from graphmem.store import entities, jobs, spaces, usage
 
@@ -93,7 +93,7 @@ class Forgetter(Part):
             moment = first_moment(checked(Moment, {"now": now}).now, moment)
         with self._runtime.call() as backend:
             self._runtime.running.worker.save_recalls()
-            if dry_run:
+            if flag("dry_run", dry_run):
                 return [memory for space in self._owned() for memory in usage.unused(backend.db, space, policy, moment)]
             self._scope.require_writable()
             work = partial(forgetting.archive_unused, policy=policy, now=moment)

@@ -128,7 +128,8 @@ def by_words(reader: Reader, search: str, selection: Selection, wanted: int, pat
     """The best passages of selected memories that match a Lucene query, and every pattern."""
     query = f"""CALL db.index.fulltext.queryNodes('graphmem_terms', $search) YIELD node AS p
     MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE {SELECTED}
-        AND all(pattern IN $patterns WHERE coalesce(p.text, m.text) =~ pattern OR m.title =~ pattern)
+        AND all(pattern IN $patterns
+            WHERE normalize(coalesce(p.text, m.text), NFD) =~ pattern OR normalize(m.title, NFD) =~ pattern)
     WITH m, p LIMIT $k WITH m, collect(p.id) AS ids
     RETURN collect(ids[..2])[..$wanted] AS found, sum(size(ids)) AS seen"""
     k = wanted

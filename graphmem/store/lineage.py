@@ -29,7 +29,8 @@ class Marks(NamedTuple):
 
     restored_at: datetime | None  # nothing that was known by then may retire it
     kept_apart: bool  # it was unmerged, so no job merges it
-    restatement: bool  # a job made it, from sources that say the same
+    restatement: bool  # a job made it, from sources that say the same, and nobody has edited it
+    edited: list[str]
 
 
 def refresh_status(change: Change, ids: Iterable[str]) -> None:
@@ -55,15 +56,16 @@ def refresh_status(change: Change, ids: Iterable[str]) -> None:
     change.touch(ids)
 
 
-def key_holders(change: Change, keys: Iterable[str]) -> list[list[KeyHolder]]:
-    """For each key, the memories that hold it, the earliest first."""
+def key_holders(change: Change, keys: Iterable[str], since: datetime) -> list[list[KeyHolder]]:
+    """For each key, the memories that have held it since then, the earliest first."""
     rows = change.run(
         """UNWIND $keys AS key MATCH (m:Memory {space: $space, key: key}) USING INDEX m:Memory(space, key)
-        WHERE NOT EXISTS { (m)<-[:MERGED_FROM]-() }
+        WHERE coalesce(m.valid_until >= $since, true) AND NOT EXISTS { (m)<-[:MERGED_FROM]-() }
         WITH key, m ORDER BY m.at, m.recorded_at
         RETURN key,
             collect([m.id, [t IN [m.at, m.recorded_at, m.valid_until, m.restored_at] | toString(t)]]) AS chain""",
         keys=list(keys),
+        since=utc(since),
     )
     return [[KeyHolder(id, *(t and native(t) for t in times)) for id, times in row["chain"]] for row in rows]
 
@@ -95,12 +97,14 @@ def marks(reader: Reader, ids: Iterable[str]) -> dict[str, Marks]:
     rows = reader.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
         RETURN id, m.restored_at AS restored, m.kept_apart IS NOT NULL AS apart,
-            EXISTS { (m)-[:MERGED_FROM {by: $wording}]->() } AS restatement""",
+            m.edited IS NULL AND EXISTS { (m)-[:MERGED_FROM {by: $wording}]->() } AS restatement,
+            coalesce(m.edited, []) AS edited""",
         ids=list(ids),
         wording=BY_WORDING,
     )
     return {
-        row["id"]: Marks(row["restored"] and native(row["restored"]), row["apart"], row["restatement"]) for row in rows
+        row["id"]: Marks(row["restored"] and native(row["restored"]), row["apart"], row["restatement"], row["edited"])
+        for row in rows
     }
 
 
@@ -126,9 +130,11 @@ def ancestors(reader: Reader, id: str) -> list[str]:
     return list(value(reader, query, id=id))
 
 
-def restatements_in(reader: Reader, ids: Sequence[str]) -> list[str]:
-    query = "UNWIND $ids AS id MATCH (:Memory {id: id})-[:MERGED_FROM {by: $wording}]->(m) RETURN collect(m.id)"
-    return list(value(reader, query, ids=list(ids), wording=BY_WORDING))
+def restatements_in(reader: Reader, ids: Sequence[str]) -> dict[str, list[str]]:
+    """The sources of each of these that is a job's merge."""
+    query = """UNWIND $ids AS id MATCH (:Memory {id: id})-[:MERGED_FROM {by: $wording}]->(m)
+    WITH id, collect(m.id) AS sources RETURN collect([id, sources])"""
+    return dict(value(reader, query, ids=list(ids), wording=BY_WORDING))
 
 
 def reinstate(change: Change, id: str) -> None:
@@ -159,9 +165,9 @@ def keep_apart(change: Change, ids: Sequence[str]) -> None:
     change.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m.kept_apart = true", ids=list(ids))
 
 
-def adopt_merge(change: Change, id: str) -> None:
-    """Make a job's merge a person's, so that no job takes it apart."""
-    change.run("MATCH (:Memory {id: $id})-[r:MERGED_FROM]->() SET r.by = $user", id=id, user=BY_USER)
+def note_edits(change: Change, id: str, fields: Iterable[str]) -> None:
+    """Of a merge: a person has set these fields, so no rebuild changes them and no job takes it apart."""
+    change.run("MATCH (m:Memory {id: $id}) SET m.edited = $fields", id=id, fields=sorted(fields))
 
 
 def hand_down(change: Change, merged: str, heir: str) -> None:
@@ -169,6 +175,7 @@ def hand_down(change: Change, merged: str, heir: str) -> None:
     change.run(
         """MATCH (merged:Memory {id: $merged})-[:MERGED_FROM]->(source), (heir:Memory {id: $heir})
         SET source.archived_at = coalesce(source.archived_at, merged.archived_at),
+            source.liked = coalesce(merged.liked, source.liked),
             source.restored_at = coalesce(merged.restored_at, source.restored_at)
         WITH merged, source, heir
         MATCH (merged)-[r {by: $user}]-(other:Memory)

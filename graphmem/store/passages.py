@@ -77,7 +77,8 @@ def copy(change: Change, source: str, target: str) -> None:
         """MATCH (:Memory {id: $source})-[:HAS_PASSAGE]->(original), (m:Memory {id: $target})
         WHERE original.replaced_at IS NULL
         CREATE (m)-[:HAS_PASSAGE]->(p:Passage)
-        SET p = properties(original), p.id = replace(original.id, $source, $target), p.at = m.at
+        SET p = properties(original), p.id = replace(original.id, $source, $target), p.at = m.at,
+            p.recorded_at = m.recorded_at
         RETURN count(p)""",
         source=source,
         target=target,

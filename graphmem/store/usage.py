@@ -45,7 +45,8 @@ def set_liked(change: Change, id: str, liked: bool | None) -> None:
 def unused(reader: Reader, space: Space, policy: Forgetting, now: datetime) -> list[Memory]:
     return matching(
         reader,
-        f"""{IN_SPACE} AND m.status = 'current' AND NOT m.protected AND NOT coalesce(m.liked, false)
+        f"""{IN_SPACE} AND m.status = 'current' AND NOT m.protected
+        AND NOT EXISTS {{ (m)-[:MERGED_FROM*0..]->({{liked: true}}) }}
         AND m.importance <= $importance
         AND duration.inSeconds({_USED_AT}, $now).seconds >= $seconds * coalesce(m.strength, 1.0)""",
         space=space.key,

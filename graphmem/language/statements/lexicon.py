@@ -96,7 +96,10 @@ PRODUCTS = word_set(
     mongodb mysql neovim netlify node notion npm obsidian oracle outlook pnpm poetry postgres postgresql pytest python
     rails react redis rust safari salesforce sentry shopify signal slack snowflake spotify sqlite stripe svelte teams
     telegram terraform trello typescript ubuntu vercel vim vite vitest vscode vue webpack whatsapp windows wordpress
-    yarn zoom"""
+    yarn zoom
+    accounting accounts admin analytics compliance design engineering finance hr it legal logistics management marketing
+    operations ops payroll platform procurement product qa recruiting research sales security support
+    ee o2 sprint t-mobile telstra three verizon vodafone"""
 )
 # Nor are these places, though without capitals they look like one.
 NOT_PLACES = word_set(
