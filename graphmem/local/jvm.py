@@ -53,8 +53,13 @@ def prepare_server(home: Home, jars: JarCache, state: State, options: Sequence[s
     write_config(home, state, sizes)
     heap = [
         f"-Xmx{sizes.heap}m",
-        f"-Xms{min(3 * sizes.young_generation, sizes.heap)}m",
+        f"-Xms{min(2 * sizes.young_generation, sizes.heap)}m",
         f"-Xmn{sizes.young_generation}m",
+        # Grow the heap sparingly, and give back what a bulk load or the compiler no longer needs.
+        "-XX:MinHeapFreeRatio=15",
+        "-XX:MaxHeapFreeRatio=30",
+        "-XX:-ShrinkHeapInSteps",
+        *(["-XX:TrimNativeHeapInterval=5000"] if sys.platform == "linux" else []),
     ]
     java = command(home.run / "server.args", jars, [*heap, *_compiler_options(), *options])
     main = [

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from graphmem.local import ports, processes
 from graphmem.local.drain import Drain
+from graphmem.local.footprint import Footprint
 from graphmem.local.home import Home, State
 from graphmem.local.jars import JarCache
 from graphmem.local.shutdown import shut_down
@@ -33,6 +34,7 @@ class Supervisor:
         self._idle_shutdown = idle_shutdown
         self._jvm = jvm
         self._drain = Drain(home, cache)
+        self._footprint = Footprint(home, jvm)
         self._drain_owed = True
         self._startup_cache_owed = True
         self._told_to_stop = False
@@ -77,6 +79,8 @@ class Supervisor:
             self._last_client_at = time.monotonic()
             self._drain_owed = True
         ready = bool(state and state.ready)
+        if ready:
+            self._footprint.collect_if_grown()
         if ready and self._startup_cache_owed:
             self._startup_cache_owed = False
             StartupCache(JarCache(self._cache)).build_in_background()
