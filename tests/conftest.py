@@ -20,15 +20,18 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def no_settings_of_the_developer(tmp_path_factory):
+    """GRAPHMEM_TEST_HOME names a home to keep between runs, which saves starting and warming its server."""
+    kept = os.environ.get("GRAPHMEM_TEST_HOME")
     with pytest.MonkeyPatch.context() as patch:
-        for name in os.environ:
+        for name in list(os.environ):
             if name.startswith("GRAPHMEM_") and name not in ("GRAPHMEM_CACHE", "GRAPHMEM_MAVEN_MIRROR"):
                 patch.delenv(name)
         patch.setenv("GRAPHMEM_CONFIG", str(tmp_path_factory.mktemp("config") / "none.toml"))
-        patch.setenv("GRAPHMEM_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("GRAPHMEM_HOME", kept or str(tmp_path_factory.mktemp("home")))
         patch.setenv("GRAPHMEM_TIMEZONE", "UTC")
         yield
-        server.stop(load_settings())
+        if not kept:
+            server.stop(load_settings())
 
 
 @pytest.fixture(scope="session")

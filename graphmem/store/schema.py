@@ -1,6 +1,8 @@
 """Set up a database from the numbered migrations, and say what is in it."""
 
 import re
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,9 +46,10 @@ def set_up(db: Database) -> StoreInfo:
         raise IncompatibleStore(
             f"This store has format {info.format}, and this release reads up to {latest}. Upgrade graphmem."
         )
-    for number, file in _migrations("filtered" if info.filters_vectors else "plain"):
+    for number, files in groupby(_migrations("filtered" if info.filters_vectors else "plain"), itemgetter(0)):
         if number > info.format:
-            for statement in filter(str.strip, re.sub(r"(?m)^//.*", "", file.read_text("utf-8")).split(";")):
+            script = "\n".join(file.read_text("utf-8") for _, file in files)
+            for statement in filter(str.strip, re.sub(r"(?m)^//.*", "", script).split(";")):
                 _apply(db, statement)
             _await_indexes(db)
             _apply(db, "MATCH (g:GraphMem) WHERE g.format < $number SET g.format = $number", number=number)
