@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from graphmem.errors import GraphMemError, IncompatibleStore, InvalidInput, NotFound, ReadOnly, Unavailable
+from graphmem.errors import GraphMemError, IncompatibleStore, InvalidInput, NeedsLLM, NotFound, ReadOnly, Unavailable
 
 if TYPE_CHECKING:
     from graphmem.async_client import AsyncGraphMem
@@ -26,6 +26,7 @@ __all__ = [
     "InvalidInput",
     "Job",
     "Memory",
+    "NeedsLLM",
     "NotFound",
     "ReadOnly",
     "Related",

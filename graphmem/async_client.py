@@ -12,6 +12,7 @@ from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
+from graphmem.sdk.prompts import Prompts
 from graphmem.store.database import Connection
 
 P = ParamSpec("P")
@@ -60,6 +61,8 @@ class AsyncAdmin(Wrapper[Admin]):
     jobs = _awaited(Admin.jobs)
     retry = _awaited(Admin.retry)
     work = _awaited(Admin.work)
+    llm_limits = _awaited(Admin.llm_limits)
+    limit_llm = _awaited(Admin.limit_llm)
     erase = _awaited(Admin.erase)
     reembed = _awaited(Admin.reembed)
 
@@ -80,6 +83,13 @@ class AsyncEntities(Wrapper[Entities]):
     list = _awaited(Entities.list)
 
 
+class AsyncPrompts(Wrapper[Prompts]):
+    get = _awaited(Prompts.get)
+    instruct = _awaited(Prompts.instruct)
+    replace = _awaited(Prompts.replace)
+    list = _awaited(Prompts.list)
+
+
 class AsyncForgetter(Wrapper[Forgetter]):
     run = _awaited(Forgetter.run)
     enable = _awaited(Forgetter.enable)
@@ -98,6 +108,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
         self.admin = AsyncAdmin(inner.admin)
         self.jobs = AsyncJobs(inner.jobs)
         self.entities = AsyncEntities(inner.entities)
+        self.prompts = AsyncPrompts(inner.prompts)
         self.forgetting = AsyncForgetter(inner.forgetting)
 
     @property

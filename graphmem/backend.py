@@ -1,4 +1,4 @@
-"""The database and the embedder, and the guarantee that they belong together."""
+"""The database and the models, and the guarantee that the database and the embedder belong together."""
 
 import contextlib
 from collections.abc import Callable
@@ -7,10 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from graphmem.errors import IncompatibleStore, Unavailable
+from graphmem.errors import IncompatibleStore, NeedsLLM, Unavailable
 from graphmem.model.scope import Space
 from graphmem.model.vectors import Encoded
 from graphmem.providers.encoder import Encoder
+from graphmem.providers.llm import LLM
 from graphmem.settings import Settings, revealed
 from graphmem.store import schema
 from graphmem.store.database import Connection, Database, Transaction
@@ -37,6 +38,7 @@ class Backend:
         self.settings = settings
         self.db = db
         self.encoder = encoder
+        self.llm = LLM(settings) if settings.llm_model else None
         self.client = new_id()
         self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
         self.on_jobs: Callable[[int], None] = lambda _: None
@@ -52,6 +54,13 @@ class Backend:
         self.aside.shutdown()
         if self.encoder:
             self.encoder.close()
+        if self.llm:
+            self.llm.close()
+
+    def require_llm(self, purpose: str) -> LLM:
+        if self.llm is None:
+            raise NeedsLLM(f"{purpose} needs an LLM. Set llm_model, and llm_base_url unless it is OpenAI's.")
+        return self.llm
 
     def change(self, space: Space, work: Callable[[Change], T], *, repeatable: bool = False) -> T:
         def transact(tx: Transaction) -> tuple[T, int]:

@@ -19,6 +19,7 @@ from graphmem.recall import browse, context, search
 from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
+from graphmem.sdk.prompts import Prompts
 from graphmem.settings import load_settings
 from graphmem.store import memories
 from graphmem.store.spaces import new_id
@@ -60,6 +61,7 @@ class GraphMem:
         self.admin = Admin(runtime, scope)
         self.jobs = Jobs(runtime, scope)
         self.entities = Entities(runtime, scope)
+        self.prompts = Prompts(runtime, scope)
         self.forgetting = Forgetter(runtime, scope)
 
     def scope(
@@ -105,18 +107,22 @@ class GraphMem:
         """Store a text. It is durable and searchable when this returns."""
         return self._add([checked(Draft, {"text": text, **details})])[0]
 
-    def add_many(self, items: Iterable[str | Mapping[str, Any]]) -> builtins.list[Memory]:
+    def add_many(self, items: Iterable[str | Mapping[str, Any]], *, enrich: bool = True) -> builtins.list[Memory]:
         """Store texts, or dicts of `add`'s arguments. If one is bad, none is stored."""
         given = (item if isinstance(item, Mapping) else {"text": item} for item in _several(items, "items"))
-        return self._add([checked(Draft, item, f"Item {place}: ") for place, item in enumerate(given)])
+        return self._add([checked(Draft, item, f"Item {place}: ") for place, item in enumerate(given)], enrich)
 
-    def add_messages(self, messages: Iterable[Message], *, thread: str | None = None) -> builtins.list[Memory]:
+    def add_messages(
+        self, messages: Iterable[Message], *, thread: str | None = None, enrich: bool = True
+    ) -> builtins.list[Memory]:
         """Append OpenAI-style messages to a thread, or to a new one."""
         thread = new_id() if thread is None else thread
         given = ((f"Message {place}: ", message) for place, message in enumerate(_several(messages, "messages")))
-        return self._add([checked(Draft, as_draft(message, thread, place), place) for place, message in given])
+        return self._add([checked(Draft, as_draft(message, thread, place), place) for place, message in given], enrich)
 
-    def _add(self, drafts: Sequence[Draft]) -> builtins.list[Memory]:
+    def _add(self, drafts: Sequence[Draft], enrich: bool = True) -> builtins.list[Memory]:
+        if not flag("enrich", enrich):
+            drafts = [draft.model_copy(update={"enrich": False}) for draft in drafts]
         with self._runtime.call() as backend:
             return add.add(backend, self._scope, drafts)
 

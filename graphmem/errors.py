@@ -21,5 +21,9 @@ class Unavailable(GraphMemError):
     """The database, a model or a download did not answer. Worth a retry."""
 
 
+class NeedsLLM(GraphMemError):
+    """This can't be done without an LLM, and the settings name none."""
+
+
 class IncompatibleStore(GraphMemError):
     """The database can't be used as it is: a newer format, another embedder, or someone else's nodes."""

@@ -43,6 +43,12 @@ class Settings(BaseSettings):
     embedding_base_url: str | None = None
     embedding_api_key: SecretStr | None = None
 
+    llm_model: str | None = Field(default=None, min_length=1)
+    llm_base_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    llm_api_key: SecretStr | None = None
+    llm_timeout: float = Field(default=120, gt=0)
+    llm_max_tokens: int | None = Field(default=None, ge=1)
+
     rerank_model: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     ranking: dict[str, FiniteFloat] = Field(default_factory=dict)
     small_scope: int = Field(default=3000, ge=0, le=10_000)

@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from graphmem import GraphMem
 from graphmem.local import server
 from graphmem.settings import load_settings
+from tests.scripted import scripted_model
 from tests.support import cypher_on
 
 hypothesis_settings.register_profile(
@@ -71,3 +72,22 @@ def spare(spare_server):
     with cypher_on(running) as run:
         run("MATCH (n) DETACH DELETE n")
         yield spare_server
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with scripted_model() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.reset()
+    return model_server
+
+
+@pytest.fixture
+def smart(root, model, namespace):
+    """Like `mem`, with the scripted model. The model's name is the test's own, so no other test's job reaches it."""
+    with GraphMem(namespace=namespace, user="ana", llm_model=namespace, llm_base_url=model.url) as client:
+        yield client

@@ -83,7 +83,7 @@ def test_each_job_is_claimed_once(idle):
     claimed = Counter()
 
     def take():
-        while claim := jobs.claim(backend.db, {"link": 600}, None, None, most=2):
+        while claim := jobs.claim(backend.db, {"link": 600}, [""], None, {"link": 2}):
             claimed.update(claim.ids)
 
     threads = [threading.Thread(target=take) for _ in range(6)]
@@ -97,13 +97,15 @@ def test_each_job_is_claimed_once(idle):
 def test_a_lease_that_ran_out_passes_on_and_attempts_have_one_budget(idle):
     mem, backend = idle
     mem.add("Perrin breeds finches")
-    claims = [eventually(lambda: jobs.claim(backend.db, {"link": 0}, None, None, 50)) for _ in range(jobs.ATTEMPTS)]
+    claims = [
+        eventually(lambda: jobs.claim(backend.db, {"link": 0}, [""], None, {"link": 50})) for _ in range(jobs.ATTEMPTS)
+    ]
     kinds.carry_out(backend, claims[0])
     assert mem.entities.list() == [], "the first worker had lost its lease"
     assert mem.admin.work() == 0
     assert [(job.state, job.attempts) for job in mem.jobs.list()] == [("failed", jobs.ATTEMPTS)]
     mem.jobs.retry()
-    jobs.hand_back(backend.db, jobs.claim(backend.db, {"link": 600}, None, None, 50))
+    jobs.hand_back(backend.db, jobs.claim(backend.db, {"link": 600}, [""], None, {"link": 50}))
     assert mem.jobs.list()[0].attempts == 0
     assert (mem.admin.work(), mem.flush().done, len(mem.entities.list())) == (1, 1, 1)
 

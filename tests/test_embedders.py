@@ -1,7 +1,7 @@
 import pytest
 
 from graphmem import GraphMem, IncompatibleStore, InvalidInput, Unavailable
-from graphmem.evolve import kinds
+from graphmem.store import jobs
 from tests.support import FILLER, WordEmbedder, embeddings_server, ids, texts
 
 
@@ -52,7 +52,7 @@ def test_reembedding_goes_on_where_it_stopped(spare):
 
 
 def test_a_failing_embedder_loses_nothing(spare, monkeypatch):
-    monkeypatch.setattr(kinds, "_FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(jobs, "_FIRST_PAUSE_SECONDS", 0.01)
     embedder = WordEmbedder()
     embedder.fails_on = lambda text: "poison" in text
     with GraphMem(home=spare, embedder=embedder) as mem:

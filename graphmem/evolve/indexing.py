@@ -67,7 +67,11 @@ def index(change: Change, prepared: Sequence[Sequence[Passage]]) -> None:
     passages.create(change, [passage for its_passages in prepared for passage in its_passages])
     change.enqueue("link", [first.memory for first, *_ in prepared])
     if change.embedder and (unembedded := [first.memory for first, *_ in prepared if first.encoded is None]):
-        change.enqueue("embed", unembedded, needs=change.embedder)
+        change.enqueue("embed", unembedded, needs=embedder_need(change.embedder))
+
+
+def embedder_need(name: str) -> str:
+    return f"the embedder {name}"
 
 
 def embed_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:

@@ -1,28 +1,32 @@
 """The kinds of job, and how one claim is carried out."""
 
+import contextlib
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
 from graphmem.evolve import forgetting
-from graphmem.evolve.indexing import embed_job
+from graphmem.evolve.asking import PutOff
+from graphmem.evolve.indexing import embed_job, embedder_need
 from graphmem.evolve.link import link_job
+from graphmem.providers.llm import ModelFailed
 from graphmem.store import jobs, lineage
 from graphmem.store.jobs import Claim
 from graphmem.store.spaces import Change
 
 log = logging.getLogger("graphmem")
 
-MOST_MEMORIES = 50
-_FIRST_PAUSE_SECONDS = 1.0
+_ATTEMPTS_AT_A_LASTING_FAULT = 2
 
 
 class Kind(NamedTuple):
     lease_seconds: float
     # Does the slow part with no lock held, and returns the part that writes.
     plan: Callable[[Backend, Claim], Callable[[Change], None]]
+    most: int = 50  # jobs are taken together up to this many memories
 
 
 KINDS = {
@@ -33,15 +37,22 @@ KINDS = {
 }
 
 
-def claim_next(backend: Backend, *, own_only: bool) -> Claim | None:
+def lanes(backend: Backend) -> list[list[str]]:
+    """The needs that this client can meet. The LLM has a lane of its own, so that a slow one holds up nothing else."""
+    quick = ["", *([embedder_need(backend.embedder)] if backend.embedder else [])]
+    return [quick, [backend.llm.name]] if backend.llm else [quick]
+
+
+def claim_next(backend: Backend, lane: list[str], *, own_only: bool) -> Claim | None:
     leases = {name: kind.lease_seconds for name, kind in KINDS.items()}
-    return jobs.claim(backend.db, leases, backend.embedder, backend.client if own_only else None, MOST_MEMORIES)
+    most = {name: kind.most for name, kind in KINDS.items()}
+    return jobs.claim(backend.db, leases, lane, backend.client if own_only else None, most)
 
 
 def drain(backend: Backend) -> int:
     """Run jobs until none is due. Returns how many were taken."""
     taken = 0
-    while claim := claim_next(backend, own_only=False):
+    while claim := next(filter(None, (claim_next(backend, lane, own_only=False) for lane in lanes(backend))), None):
         carry_out(backend, claim)
         taken += len(claim.ids)
     return taken
@@ -49,7 +60,8 @@ def drain(backend: Backend) -> int:
 
 def carry_out(backend: Backend, claim: Claim) -> None:
     try:
-        apply = KINDS[claim.kind].plan(backend, claim)
+        with _lease_renewed(backend, claim):
+            apply = KINDS[claim.kind].plan(backend, claim)
 
         def finish(change: Change) -> None:
             jobs.complete(change, claim)
@@ -59,7 +71,29 @@ def carry_out(backend: Backend, claim: Claim) -> None:
         backend.change(claim.space, finish, repeatable=True)
     except jobs.LeaseLost:
         pass
+    except PutOff as delay:
+        jobs.hand_back(backend.db, claim, delay.seconds, delay.cause)
+    except ModelFailed as error:
+        attempts = _ATTEMPTS_AT_A_LASTING_FAULT if error.lasting else jobs.ATTEMPTS
+        jobs.fail(backend.db, claim, str(error), attempts=attempts, wait=error.wait, split=not error.busy)
     except Exception as error:
         log.info("A %s job failed.", claim.kind, exc_info=True)
         cause = str(error) if isinstance(error, GraphMemError) else f"{type(error).__name__}: {error}"
-        jobs.fail(backend.db, claim, cause[:1000], _FIRST_PAUSE_SECONDS)
+        jobs.fail(backend.db, claim, cause[:1000])
+
+
+@contextlib.contextmanager
+def _lease_renewed(backend: Backend, claim: Claim) -> Iterator[None]:
+    """So that a lease can be short enough for another worker to follow a dead one soon, however slow the model."""
+    seconds, done = KINDS[claim.kind].lease_seconds, threading.Event()
+
+    def renew() -> None:
+        while not done.wait(seconds / 3):
+            with contextlib.suppress(GraphMemError):
+                jobs.renew(backend.db, claim, seconds)
+
+    threading.Thread(target=renew, name="graphmem-lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -6,7 +6,7 @@ from datetime import datetime
 from graphmem.backend import Backend
 from graphmem.evolve import indexing
 from graphmem.language.dates import happened, with_dates
-from graphmem.model.records import Memory
+from graphmem.model.records import Memory, common_llm
 from graphmem.model.relations import BY_SIMILARITY, BY_USER, BY_WORDING
 from graphmem.store import entities, erasure, lineage, memories, passages, relations
 from graphmem.store.passages import Passage
@@ -43,6 +43,8 @@ def combined(sources: Sequence[Memory], text: str | None, id: str, recorded_at: 
         confidence=min(source.confidence for source in sources),
         protected=any(source.protected for source in sources),
         masked=list(dict.fromkeys(kind for source in sources for kind in source.masked)),
+        llm=common_llm(sources),
+        withheld=any(source.withheld for source in sources),
         sources=[source.id for source in sources],
         **{f: getattr(last, f) for f in _COMMON if all(getattr(s, f) == getattr(last, f) for s in sources)},
     )
@@ -57,7 +59,7 @@ def store(change: Change, merged: Memory, prepared: Sequence[Passage]) -> None:
 
 def restatements(change: Change, group: Sequence[Memory], earlier_merges: Sequence[Memory]) -> None:
     """Merge memories that say the same, under the latest wording. An earlier merge among them keeps its id."""
-    ids = [id for memory in group for id in (memory.sources or [memory.id])]
+    ids = [id for memory in group for id in (memory.merged_from or [memory.id])]
     for other in earlier_merges[1:]:
         dissolve(change, other)
     sources = list(memories.load(change, ids).values())

@@ -60,7 +60,7 @@ def settle(backend: Backend, change: Change, new: Sequence[Memory], neighbours: 
 
 
 def _within(memory: Memory, merged: Memory) -> bool:
-    return bool(merged.sources) and merged.first_said <= memory.at
+    return bool(merged.merged_from) and merged.first_said <= memory.at
 
 
 def _findings(

@@ -1,4 +1,4 @@
-"""The thread that runs jobs, keeping out of the way of the calls that a user is waiting for."""
+"""The threads that run jobs, keeping out of the way of the calls that a user is waiting for."""
 
 import contextlib
 import logging
@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from graphmem.backend import Backend
@@ -25,34 +26,49 @@ _CLOSING_SECONDS = 3.0
 _RECALLED = 0.3  # a hit that scores less only filled a place in the list
 
 
+@dataclass
+class _Lane:
+    """One thread's share of the jobs."""
+
+    needs: list[str]
+    wake: threading.Event = field(default_factory=threading.Event)
+    claim: jobs.Claim | None = None
+
+
 class Worker:
     """With `runs_jobs` false there is no thread, and it only keeps count of the client's jobs and recalls."""
 
     def __init__(self, backend: Backend, runs_jobs: bool) -> None:
         self._backend = backend
         self._state = threading.Condition()
-        self._wake = threading.Event()
+        self._lanes = [_Lane(needs) for needs in kinds.lanes(backend)]
         self._queued = 0
         self._calls = 0
         self._last_call = time.monotonic()
         self._flushes = 0
         self._closing_at: float | None = None
-        self._claim: jobs.Claim | None = None
         self._recalls: Counter[str] = Counter()
         self._recalls_saved = time.monotonic()
-        self._thread = threading.Thread(target=self._run, name="graphmem-worker", daemon=True) if runs_jobs else None
+        self._threads = [
+            threading.Thread(target=self._run, args=[lane], name="graphmem-worker", daemon=True)
+            for lane in (self._lanes if runs_jobs else [])
+        ]
         backend.on_jobs = self.count_jobs
-        if self._thread:
-            self._thread.start()
+        for thread in self._threads:
+            thread.start()
+
+    def _wake(self) -> None:
+        for lane in self._lanes:
+            lane.wake.set()
 
     def count_jobs(self, count: int) -> None:
         with self._state:
             self._queued += count
-        self._wake.set()
+        self._wake()
 
     def retry(self, spaces: list[str] | None) -> int:
         count = jobs.retry(self._backend.db, spaces, self._backend.client)
-        self._wake.set()
+        self._wake()
         return count
 
     def count_recalls(self, hits: Iterable[Hit]) -> None:
@@ -72,16 +88,17 @@ class Worker:
 
     def flush(self, timeout: float) -> Flushed:
         deadline = time.monotonic() + timeout
+        has = [need for lane in self._lanes for need in lane.needs]
         self.save_recalls()
         with self._state:
             self._flushes += 1
             self._state.notify_all()
         try:
             while True:
-                left = jobs.backlog(self._backend.db, self._backend.client, self._backend.embedder)
+                left = jobs.backlog(self._backend.db, self._backend.client, has, deadline - time.monotonic())
                 if left.waiting == left.blocked or time.monotonic() >= deadline:
                     break
-                self._wake.set()
+                self._wake()
                 with self._state:
                     self._state.wait(min(_FLUSH_POLL_SECONDS, deadline - time.monotonic()))
         finally:
@@ -90,44 +107,47 @@ class Worker:
         with self._state:
             done = max(self._queued - left.waiting - left.failed, 0)
             self._queued -= done
-        return Flushed(done=done, failed=left.failed, waiting=left.waiting)
+        return Flushed(done=done, failed=left.failed, waiting=left.waiting, partial=left.partial)
 
     def close(self) -> None:
         """Work off this client's own jobs for a few seconds, then hand back whatever is in hand."""
         with self._state:
             self._closing_at = time.monotonic()
             self._state.notify_all()
-        self._wake.set()
+        self._wake()
         with contextlib.suppress(GraphMemError):
-            if self._thread:
-                self._thread.join(_CLOSING_SECONDS)
-            if claim := self._claim:
+            for thread in self._threads:
+                thread.join(max(self._closing_at + _CLOSING_SECONDS - time.monotonic(), 0))
+            for claim in filter(None, [lane.claim for lane in self._lanes]):
                 jobs.hand_back(self._backend.db, claim)
             self.save_recalls()
 
-    def _run(self) -> None:
+    def _run(self, lane: _Lane) -> None:
         while self._closing_at is None:
-            self._wake.wait(_POLL_SECONDS)
-            self._wake.clear()
-            self._work_off(own_only=False)
+            lane.wake.wait(_POLL_SECONDS)
+            lane.wake.clear()
+            self._work_off(lane, own_only=False)
         if self._queued:
-            self._work_off(own_only=True)
+            if lane is not self._lanes[0]:
+                self._threads[0].join()  # the LLM's jobs wait for links
+            self._work_off(lane, own_only=True)
 
-    def _work_off(self, *, own_only: bool) -> None:
+    def _work_off(self, lane: _Lane, *, own_only: bool) -> None:
         patient_until = time.monotonic() + _LONGEST_DEFERRAL_SECONDS
         try:
             while self._wait_for_turn(own_only, patient_until):
-                self._claim = kinds.claim_next(self._backend, own_only=own_only)
-                if self._claim is None:
+                lane.claim = kinds.claim_next(self._backend, lane.needs, own_only=own_only)
+                if lane.claim is None:
                     break
-                kinds.carry_out(self._backend, self._claim)
-                self._claim = None
+                kinds.carry_out(self._backend, lane.claim)
+                lane.claim = None
+                self._wake()
                 with self._state:
                     self._state.notify_all()
             if time.monotonic() - self._recalls_saved > _RECALLS_EVERY_SECONDS:
                 self.save_recalls()
         except Exception:
-            self._claim = None
+            lane.claim = None
             log.info("The worker was interrupted, and will try again.", exc_info=True)
 
     def _wait_for_turn(self, closing: bool, patient_until: float) -> bool:

@@ -33,7 +33,8 @@ def add(backend: Backend, scope: Scope, drafts: Sequence[Draft]) -> list[Memory]
     """All are checked before any is stored. Many are committed in batches, each while the next is embedded."""
     scope.require_writable()
     now = datetime.now(backend.settings.zone)
-    batches = list(_batches([Pending(*drafting.drafted(draft, scope, backend.settings, now)) for draft in drafts]))
+    llm = backend.llm.endpoint if backend.llm else None
+    batches = list(_batches([Pending(*drafting.drafted(draft, scope, backend.settings, now, llm)) for draft in drafts]))
 
     def commit(batch: list[Pending], embedded: list[Embedded]) -> list[Memory]:
         prepared = [indexing.passages_of(pending.memory, own) for pending, own in zip(batch, embedded, strict=True)]

@@ -7,13 +7,14 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
 from graphmem.evolve import forgetting, indexing, keys, merge, truth
 from graphmem.ingest import drafting
+from graphmem.ingest.delete import erase
 from graphmem.ingest.update import leave_restatement, locked
 from graphmem.model.drafts import Edit
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_USER, LinkArgs, linkable
 from graphmem.model.scope import Scope
 from graphmem.model.values import checked
-from graphmem.store import erasure, lineage, memories, relations
+from graphmem.store import lineage, memories, relations
 from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change, new_id
 
@@ -90,7 +91,7 @@ def supersede(backend: Backend, scope: Scope, old: MemoryOrId, new: MemoryOrId, 
     def work(change: Change, older: Memory) -> None:
         reopened = _leave_merge(change, older)
         locked(change, newer.id)
-        if newer.id in older.sources:
+        if newer.id in older.merged_from:
             raise InvalidInput("A merged memory and its source can't supersede each other. Unmerge it first.")
         if newer.order < older.order or newer.id in lineage.ancestors(change, older.id):
             lineage.reinstate(change, newer.id)
@@ -152,6 +153,8 @@ def merge_memories(backend: Backend, scope: Scope, given: Sequence[MemoryOrId], 
 def _require_mergeable(as_read: Memory, source: Memory) -> None:
     if source.kind == "message":
         raise InvalidInput("Messages are never merged: a transcript stays as it was said.")
+    if source.made_by:
+        raise InvalidInput(f"Memory {source.id} is derived from others, and follows them. Merge those instead.")
     if source.status != "current":
         raise InvalidInput(f"Memory {source.id} is {source.status}. Only current memories can be merged.")
     if source.updated_at != as_read.updated_at:
@@ -163,14 +166,12 @@ def unmerge(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:
 
     def work(change: Change) -> list[Memory]:
         merged = locked(change, target.id)
-        if not merged.sources:
+        if not merged.merged_from:
             raise InvalidInput(f"Memory {merged.id} is not a merge.")
         if outer := lineage.merges_of(change, [merged.id]):
             raise InvalidInput(f"Memory {merged.id} was merged again. Unmerge {outer[0].id} first.")
         lineage.keep_apart(change, merged.sources)
-        freed = lineage.retired_by(change, [merged.id])
-        erasure.remove(change, [merged.id])
-        truth.reconsider(backend, change, freed)
+        erase(backend, change, [merged.id])
         return list(memories.load(change, merged.sources).values())
 
     return backend.change(target.scope, work)

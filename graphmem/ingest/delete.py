@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from graphmem.backend import Backend
-from graphmem.evolve import merge, truth
+from graphmem.evolve import makers, merge, truth
 from graphmem.model.records import Deleted, Memory, MemoryOrId
 from graphmem.model.scope import Scope, Space
-from graphmem.store import erasure, lineage, memories
+from graphmem.store import derivations, erasure, lineage, memories
 from graphmem.store.spaces import Change
 
 _BATCH = 1000
@@ -20,7 +20,8 @@ def delete(backend: Backend, scope: Scope, memory: MemoryOrId, history: bool) ->
     else:
         # A job's merge holds the very words of its sources, so they go with it.
         ids = [target.id, *lineage.restatements_in(backend.db, [target.id]).get(target.id, [])]
-    return delete_all(backend, {target.scope: ids}, dry_run=False)
+    deleted = delete_all(backend, {target.scope: ids}, dry_run=False)
+    return deleted.model_copy(update={"sources": target.sources if target.made_by else []})
 
 
 def delete_all(backend: Backend, ids: Mapping[Space, Sequence[str]], dry_run: bool) -> Deleted:
@@ -38,9 +39,13 @@ def delete_all(backend: Backend, ids: Mapping[Space, Sequence[str]], dry_run: bo
 
 def erase(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
     """Returns the memories that these had retired."""
+    asked = set(ids)
+    made = [memory for memory in derivations.descendants(change, ids) if memory.id not in asked]
+    ids = [*ids, *(memory.id for memory in made)]
     gone = set(ids)
     merges: list[Memory] = [merged for merged in lineage.merges_of(change, ids) if merged.id not in gone]
     retired = [id for id in lineage.retired_by(change, ids) if id not in gone]
     erasure.remove(change, ids)
     truth.reconsider(backend, change, retired + merge.rebuild(backend, change, merges, erasing=True))
+    makers.after_erasure(backend, change, made)
     return retired

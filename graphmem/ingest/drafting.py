@@ -44,15 +44,20 @@ def given_fields(edit: Edit, settings: Settings, now: datetime) -> dict[str, Any
     return fields | ({"masked": masked} if masked else {})
 
 
-def drafted(draft: Draft, scope: Scope, settings: Settings, now: datetime) -> tuple[Memory, frozenset[str]]:
+def drafted(
+    draft: Draft, scope: Scope, settings: Settings, now: datetime, llm: str | None = None
+) -> tuple[Memory, frozenset[str]]:
     """A new memory, and the names of the fields that the caller gave."""
     given = {name: value for name, value in given_fields(draft, settings, now).items() if value is not None}
+    given.pop("enrich", None)
     fields: dict[str, Any] = {"kind": "message" if draft.role else "note", "at": now} | given
     memory = Memory(
         id=new_id(),
         scope=scope.home,
         author=scope.user or scope.agent,
         recorded_at=now,
+        llm=llm if draft.enrich else None,
+        withheld=not draft.enrich,
         happened=happened(fields["text"], fields["at"]),
         **fields,
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound
-from graphmem.evolve import indexing, merge, truth
+from graphmem.evolve import asking, indexing, makers, merge, truth
 from graphmem.ingest import drafting
 from graphmem.language.voices import cues_of
 from graphmem.model.drafts import Edit
@@ -37,8 +37,10 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     if new == old:
         return old
     new = new.model_copy(update={"updated_at": change.tick()})
+    if _searchable(new) != _searchable(old) and not asking.may_read(backend, old):
+        new = new.model_copy(update={"llm": None})
     reopened = leave_restatement(change, old)
-    if old.sources:
+    if old.merged_from:
         lineage.note_edits(change, id, {*lineage.marks(change, [id])[id].edited, *fields})
     memories.save_version(change, id, change.now)
     if reworded := _searchable(new) != _searchable(old):
@@ -55,7 +57,9 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     if reworded:
         reopened += merge.rebuild(backend, change, lineage.merges_of(change, [id]), erasing=False)
     truth.reconsider(backend, change, [id, *reopened])
-    return locked(change, id)
+    new = locked(change, id)
+    makers.after_update(backend, change, new)
+    return new
 
 
 def locked(change: Change, id: str) -> Memory:

@@ -19,7 +19,7 @@ class Finding(Enum):
 
 def judge(earlier: Memory, later: Memory) -> Finding:
     first, second = voice_of(earlier).person, voice_of(later).person
-    if first is None or second is None or _other_setting(earlier, later):
+    if first is None or second is None or _other_setting(earlier, later) or not _may_bear_on(earlier, later):
         return Finding.NOTHING
     match compare(statement_of(earlier), statement_of(later)):
         case Verdict.REPLACES | Verdict.AMENDS if first != second:
@@ -33,6 +33,15 @@ def judge(earlier: Memory, later: Memory) -> Finding:
         case Verdict.EXTENDS:
             return Finding.EXTENDS
     return Finding.NOTHING
+
+
+def _may_bear_on(earlier: Memory, later: Memory) -> bool:
+    """A drawn fact can be corrected, but corrects only other drawn facts. Whatever else is derived stays out of it."""
+    if earlier.made_by is None:
+        return later.made_by is None
+    if not earlier.is_drawn or later.id in earlier.sources:
+        return False
+    return later.made_by is None or (later.is_drawn and later.sources[0] != earlier.sources[0])
 
 
 def _other_setting(a: Memory, b: Memory) -> bool:
@@ -54,7 +63,7 @@ def _interchangeable(a: Memory, b: Memory) -> bool:
     """Whether one memory could stand for both, with nothing lost."""
     return (
         a.kind != "message"
-        and not (a.key or a.thread or a.protected or a.expires)
+        and not (a.made_by or b.made_by or a.key or a.thread or a.protected or a.expires)
         and all(
             getattr(a, field) == getattr(b, field)
             for field in ("kind", "title", "uri", "data", "key", "thread", "protected", "expires", "speaker", "author")

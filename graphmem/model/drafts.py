@@ -34,6 +34,7 @@ class NewDetails(Details, total=False):
     role: Role | None
     speaker: str | None
     external_id: str | None
+    enrich: bool
 
 
 class Edit(Input):
@@ -58,3 +59,4 @@ class Draft(Edit):
     role: Role | None = None
     speaker: Name | None = None
     external_id: Name | None = None
+    enrich: StrictBool = True

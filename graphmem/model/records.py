@@ -12,6 +12,7 @@ from graphmem.model.values import Fraction, Input, storable
 
 Status = Literal["current", "superseded", "merged", "archived"]
 
+EXTRACTORS = ("enrich", "graphiti")
 BUILT_IN_KINDS = (
     "note message fact concept qa episode insight pattern summary profile personality document image audio video"
 ).split()
@@ -55,6 +56,9 @@ class Memory(Record):
     collections: list[str] = Field(default_factory=list)
     protected: bool = False
     masked: list[str] = Field(default_factory=list)
+    made_by: str | None = None
+    llm: str | None = None
+    withheld: bool = False
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -70,6 +74,22 @@ class Memory(Record):
     @property
     def first_said(self) -> datetime:
         return self.dates[0] if self.dates else self.at
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether it is a fact that an extractor drew from the first of its sources."""
+        return self.made_by in EXTRACTORS
+
+    @property
+    def merged_from(self) -> list[str]:
+        """Its sources, if it is a merge."""
+        return [] if self.made_by else self.sources
+
+
+def common_llm(sources: Iterable[Memory]) -> str | None:
+    """The endpoint that may read all of these, and so what is made from them."""
+    endpoints = {source.llm for source in sources}
+    return endpoints.pop() if len(endpoints) == 1 else None
 
 
 MemoryOrId = Memory | str
@@ -154,22 +174,31 @@ class Related(Record):
 class Deleted(Record):
     count: int
     restored: list[Memory] = Field(default_factory=list)
+    sources: list[str] = Field(default_factory=list)  # what it was derived from, which still holds the words
 
 
 class Flushed(Record):
     done: int
     failed: int
     waiting: int
+    partial: int = 0
 
 
 class Job(Record):
     id: str
     kind: str
-    state: Literal["waiting", "running", "failed"]
+    state: Literal["waiting", "running", "failed", "partial"]
     memories: list[str]
     attempts: int
     waits_for: str | None
     error: str | None
+
+
+class LlmUsage(Record):
+    kind: str
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
 
 
 class Stats(Record):
@@ -181,6 +210,8 @@ class Stats(Record):
     entities: int
     waiting_jobs: int
     failed_jobs: int
+    partial_jobs: int
+    llm: list[LlmUsage]
 
 
 class Entity(Record):

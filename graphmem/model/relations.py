@@ -26,10 +26,15 @@ LINKABLE = (
     RelationType("part_of", "has_part", 0.8),
     RelationType("similar_to", "similar_to", 0.6),
 )
-# These change a memory's status, so each has a method of its own.
-LINEAGE = (RelationType("supersedes", "superseded_by", 0), RelationType("merged_from", "merged_into", 0))
+# These say where a memory comes from and what it retired, so `link` does not draw them.
+LINEAGE = (
+    RelationType("supersedes", "superseded_by", 0),
+    RelationType("merged_from", "merged_into", 0),
+    RelationType("derived_from", "source_of", 0),
+)
 TYPES = {relation.name.upper(): relation for relation in (*LINKABLE, *LINEAGE)}
 
+BY_MODEL = "model"
 BY_USER = "user"
 BY_KEY = "key"
 BY_WORDING = "wording"

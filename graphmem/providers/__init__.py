@@ -1,1 +1,1 @@
-"""Models that graphmem calls: embedders and rerankers."""
+"""Models that graphmem calls: embedders, rerankers and the LLM."""

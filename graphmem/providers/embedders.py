@@ -1,11 +1,9 @@
 """Embedders: a local ONNX model, an OpenAI-compatible endpoint, or the user's own object."""
 
-import os
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
-from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from graphmem.errors import InvalidInput
 from graphmem.language.terms import STOP_WORDS
 from graphmem.model.vectors import Encoded, Floats, word_signs
 from graphmem.providers.onnx import Transformer, transformer
+from graphmem.providers.openai_api import connect
 from graphmem.settings import Settings, revealed
 
 if TYPE_CHECKING:
@@ -59,20 +58,11 @@ class RemoteEmbedder:
     def __init__(self, model: str, base_url: str, api_key: str | None) -> None:
         self.name = model
         self._base_url = base_url
-        self._api_key = api_key or _environment_key(base_url)
+        self._api_key = api_key
 
     @cached_property
     def _client(self) -> "OpenAI":
-        from openai import OpenAI, omit
-
-        # Failed embeddings are retried by a job, so that `add` never waits through a back-off.
-        return OpenAI(
-            base_url=self._base_url,
-            api_key=self._api_key or "none",
-            timeout=_REMOTE_TIMEOUT_SECONDS,
-            max_retries=0,
-            default_headers={"OpenAI-Organization": omit, "OpenAI-Project": omit},  # type: ignore[dict-item]
-        )
+        return connect(self._base_url, self._api_key, _REMOTE_TIMEOUT_SECONDS)
 
     def embed(self, texts: list[str]) -> Sequence[Sequence[float]]:
         answer = self._client.embeddings.create(model=self.name, input=texts, encoding_format="float")
@@ -81,14 +71,6 @@ class RemoteEmbedder:
     def close(self) -> None:
         if "_client" in vars(self):
             self._client.close()
-
-
-def _environment_key(base_url: str) -> str | None:
-    """OPENAI_API_KEY, which goes to OpenAI and nowhere else."""
-    address = urlsplit(base_url)
-    return (
-        os.environ.get("OPENAI_API_KEY") if (address.scheme, address.hostname) == ("https", "api.openai.com") else None
-    )
 
 
 def choose_embedder(settings: Settings, own: Embedder | None) -> Embedder | None:

@@ -6,11 +6,12 @@ from graphmem.evolve import kinds
 from graphmem.evolve.reembed import Progress, reembed
 from graphmem.ingest.delete import delete_all
 from graphmem.model.filters import Listing
+from graphmem.model.llm import LlmLimits
 from graphmem.model.records import Deleted, Job, Stats
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.runtime import Runtime
-from graphmem.store import erasure, jobs, memories, spaces, statistics
+from graphmem.store import erasure, jobs, memories, metering, spaces, statistics
 from graphmem.store.database import Connection
 
 
@@ -42,6 +43,15 @@ class Admin:
     def work(self) -> int:
         """Run, in this thread, every job that is due and that this client can do. Returns how many."""
         return kinds.drain(self._runtime.running.backend)
+
+    def llm_limits(self) -> LlmLimits:
+        return metering.limits(self._runtime.running.backend.db)
+
+    def limit_llm(self, /, **limits: int | None) -> LlmLimits:
+        """Set any of requests_per_minute, tokens_per_minute, calls_per_day and tokens_per_day. None lifts one."""
+        new = checked(LlmLimits, dict(self.llm_limits()) | limits)
+        metering.set_limits(self._runtime.db, new)
+        return new
 
     def erase(
         self,

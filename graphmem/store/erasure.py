@@ -31,5 +31,6 @@ def remove_empty_space(change: Change) -> None:
     """The Space node names its user, and may hold jobs that are for no memory."""
     change.run(
         f"""MATCH (s:Space {{key: $space}}) WHERE NOT EXISTS {{ {IN_SPACE} }}
+        CALL () {{ MATCH (c:Configuration {{space: $space}}) DELETE c }}
         OPTIONAL MATCH (j:Job {{space: $space}}) DETACH DELETE j, s"""
     )

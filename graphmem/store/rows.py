@@ -17,7 +17,8 @@ METADATA_PREFIX = "meta_"
 RECORD = "m{.*, at: toString(m.at), recorded_at: toString(m.recorded_at)}"
 
 _PLAIN = (
-    "id kind text title summary uri key external_id author role speaker thread status confidence importance protected"
+    "id kind text title summary uri key external_id author role speaker thread status confidence importance protected "
+    "made_by llm"
 ).split()
 _LISTS = ("keywords", "tags", "sources", "masked")
 _TIMES = ("valid_until", "updated_at", "expires")
@@ -49,6 +50,7 @@ def to_properties(memory: Memory) -> Row:
         "digest": digest(memory.scope, memory.text),
         "defines": defined_term(memory),
         "tags": memory.tags,
+        "withheld": memory.withheld or None,
         "metadata": json.dumps(memory.metadata, ensure_ascii=False) if memory.metadata else None,
         "data": None if memory.data is None else json.dumps(memory.data, ensure_ascii=False),
         "utc_offset": int((memory.at.utcoffset() or timedelta()).total_seconds()),
@@ -78,7 +80,7 @@ def to_memory(row: Row) -> Memory:
     def local(stored: Any) -> datetime:
         return native(stored).astimezone(zone)
 
-    fields = {name: row[name] for name in (*_PLAIN, *_LISTS) if name in row}
+    fields = {name: row[name] for name in (*_PLAIN, *_LISTS, "withheld") if name in row}
     fields |= {name: local(row[name]) for name in (*_TIMES, "at", "recorded_at") if name in row}
     fields |= {name: json.loads(row[name]) for name in ("metadata", "data") if name in row}
     if "happened_start" in row:

@@ -43,12 +43,17 @@ def status(common: Common) -> None:
 def _status_lines(stats: Stats, jobs: list[Job]) -> Iterator[str]:
     yield f"{output.counted(stats.memories)} in {output.counted(stats.spaces, 'space', 'spaces')}"
     yield f"Embedder: {stats.embedder or 'none'}"
-    yield f"Jobs: {stats.waiting_jobs:,} waiting, {stats.failed_jobs:,} failed"
+    yield f"Jobs: {stats.waiting_jobs:,} waiting, {stats.failed_jobs:,} failed" + (
+        f", {stats.partial_jobs:,} partial" if stats.partial_jobs else ""
+    )
     for job in jobs:
         state = f"waits for {job.waits_for}" if job.waits_for else job.state
         yield output.brief(f"- {job.kind} of {output.counted(len(job.memories))}: {state}. {job.error or ''}")
     if stats.failed_jobs:
         yield "Once the cause is mended, run `graphmem worker --retry --drain`."
+    for used in stats.llm:
+        calls = output.counted(used.calls, "call", "calls")
+        yield f"LLM, {used.kind}: {calls}, {used.prompt_tokens:,} tokens in, {used.completion_tokens:,} out"
 
 
 def stop(common: Common) -> None:

@@ -1,0 +1,45 @@
+"""Whether what a model wrote stands in the texts that it was given."""
+
+import re
+from collections.abc import Sequence
+
+from graphmem.language.terms import STOP_WORDS, fold, terms
+
+# Words that a model needs in order to report what somebody said.
+_REPORTING = frozenset(terms("user person speaker says said mentioned stated called named currently"))
+_SUPPORTED_SHARE = 0.6
+_PARTICULAR = re.compile(r"(?<=[^.!?\s] )[A-ZÀ-ÞА-Я]\w+|\d+")
+_RECALLED = re.compile(r"<memories>.*?(?:</memories>|\Z)", re.DOTALL | re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:no|not|never|none|nor|cannot|without|nicht|keine?|nie|pas|não|nunca)\b|n['’]t\b", re.I)
+
+
+def substance(text: str) -> set[str]:
+    """The terms that carry a text's content."""
+    return set(terms(text)) - STOP_WORDS - _REPORTING
+
+
+def supported(claim: str, sources: Sequence[str]) -> bool:
+    """Whether the sources hold every name and number of the claim, and most of its other words."""
+    claimed, given = substance(claim), set(terms("\n".join(sources)))
+    particulars = substance(" ".join(_PARTICULAR.findall(claim)))
+    given |= set(re.findall(r"\d+", " ".join(given)))
+    return bool(claimed) and particulars <= given and len(claimed & given) >= _SUPPORTED_SHARE * len(claimed)
+
+
+def quotes(quote: str, text: str) -> bool:
+    """Whether these very words are in the text, whatever their case and punctuation."""
+    wanted = _bare(quote)
+    return bool(wanted) and wanted in _bare(text)
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
+def without_recalled(text: str) -> str:
+    """A text without the blocks that `context` wrote, which must never be learned again."""
+    return _RECALLED.sub("", text).strip()
+
+
+def _bare(text: str) -> str:
+    return " ".join(re.findall(r"\w+", fold(text)))

@@ -1,0 +1,36 @@
+"""What the LLM may cost, and what it is told."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from graphmem.model.records import LlmUsage
+from graphmem.model.values import Input, QueryText
+
+Rate = Annotated[int, Field(ge=1, strict=True)]
+Budget = Annotated[int, Field(ge=0, strict=True)]
+
+
+class LlmLimits(Input):
+    """For all processes of a store together. None is no limit, and a day starts at midnight UTC."""
+
+    requests_per_minute: Rate | None = None
+    tokens_per_minute: Rate | None = None
+    calls_per_day: Budget | None = None
+    tokens_per_day: Budget | None = None
+
+    def is_spent(self, today: Sequence[LlmUsage], tokens: int) -> bool:
+        calls = sum(used.calls for used in today) + 1
+        tokens += sum(used.prompt_tokens + used.completion_tokens for used in today)
+        budgets = ((calls, self.calls_per_day), (tokens, self.tokens_per_day))
+        return any(budget is not None and needed > budget for needed, budget in budgets)
+
+    def seconds_for(self, tokens: int) -> float:
+        """The share of a minute that a call uses up."""
+        rates = ((1, self.requests_per_minute), (tokens, self.tokens_per_minute))
+        return max((60 * needed / rate for needed, rate in rates if rate), default=0)
+
+
+class Wording(Input):
+    text: QueryText | None
