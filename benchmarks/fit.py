@@ -42,8 +42,9 @@ class Example(NamedTuple):
 def ranked(mem: GraphMem, user: str, question: Question) -> search.Ranked | None:
     scope, (backend, _, snapshots) = mem.scope(user=user)._scope, mem._runtime.running
     asked = Search(query=question.text, limit=10, now=question.now, **retrieval.options_for(question))
-    found = search.gather(backend, snapshots, scope, asked)
-    return search.rank(backend, found, asked) if found.cards else None
+    return search.with_candidates(
+        backend, snapshots, scope, asked, lambda found: search.rank(backend, found, asked) if found.cards else None
+    )
 
 
 def features(ranking: Ranking, row: int) -> list[float]:

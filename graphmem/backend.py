@@ -14,12 +14,13 @@ from graphmem.providers.encoder import Encoder
 from graphmem.providers.llm import LLM
 from graphmem.settings import Settings, revealed
 from graphmem.store import schema
-from graphmem.store.database import Connection, Database, Transaction
-from graphmem.store.spaces import Change, new_id
+from graphmem.store.database import Connection, Database, Row
+from graphmem.store.spaces import Bet, BetLost, Change, new_id
 
 T = TypeVar("T")
 
 _SAME_MODEL = 0.98
+_REMEMBERED_SPACES = 2000
 
 
 def locate(settings: Settings) -> Connection:
@@ -41,6 +42,8 @@ class Backend:
         self.llm = LLM(settings) if settings.llm_model else None
         self.client = new_id()
         self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
+        self._left: dict[str, Row | None] = {}  # each space as this client last left it
+        self.writes = 0  # how many changes this client has committed
         self.on_jobs: Callable[[int], None] = lambda _: None
         self.info = schema.set_up(db)
         if encoder:
@@ -62,15 +65,28 @@ class Backend:
             raise NeedsLLM(f"{purpose} needs an LLM. Set llm_model, and llm_base_url unless it is OpenAI's.")
         return self.llm
 
-    def change(self, space: Space, work: Callable[[Change], T], *, repeatable: bool = False) -> T:
-        def transact(tx: Transaction) -> tuple[T, int]:
-            change = Change(tx, space, self.client)
-            self.require_same_embedder(change.embedder, change.generation)
-            result = work(change)
-            change.finish()
-            return result, sum(job["job"]["client"] == self.client for job in change.jobs)
+    def change(self, space: Space, work: Callable[[Change], T], *, repeatable: bool = False, bet: bool = False) -> T:
+        """With `bet`, repeatable work is first tried in one round trip."""
+        left = self._left.pop(space.key, None) if bet else None
+        if left:
+            with contextlib.suppress(BetLost):
+                return self._committed(space, *self._carry_out(Bet(self.db, space, self.client, left), work))
+        # A bet may have been committed unseen, and then lost against itself.
+        outcome = self.db.write(
+            lambda tx: self._carry_out(Change(tx, space, self.client), work), repeatable=repeatable, is_retry=bool(left)
+        )
+        return self._committed(space, *outcome)
 
-        result, queued = self.db.write(transact, repeatable=repeatable)
+    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, int]:
+        self.require_same_embedder(change.embedder, change.generation)
+        result = work(change)
+        return result, change.finish(), sum(job["job"]["client"] == self.client for job in change.jobs)
+
+    def _committed(self, space: Space, result: T, left: Row | None, queued: int) -> T:
+        if len(self._left) > _REMEMBERED_SPACES:
+            self._left.clear()
+        self._left[space.key] = left
+        self.writes += 1
         if queued:
             self.on_jobs(queued)
         return result

@@ -317,3 +317,18 @@ def test_a_reranker_prefers_an_answer_to_shared_words(root, namespace, tmp_path)
         plain, reranked = (mem.search("How many people live in Berlin?", rerank=rerank) for rerank in (False, True))
     assert (plain[0].memory.text, reranked[0].memory.text, reranked.warnings) == (lookalike, answer, [])
     assert "reranker" in reranked[0].why.signals
+
+
+@pytest.mark.parametrize("small_scope", [0, 3000])
+def test_what_waits_for_the_indexes_is_found_in_every_way(root, cypher, namespace, small_scope):
+    with GraphMem(namespace=namespace, user="ana", worker=False, small_scope=small_scope) as mem:
+        mem.add_many([f"{text} ({copy})" for copy in range(6) for text in FILLER])
+        for number in range(30):  # past the most that may wait
+            note = mem.add(f"The heron nests at weir w{number}.", tags=["birds"])
+            assert ids(mem.search(f"w{number}", mode="keyword", limit=1)) == [note.id]
+        note = mem.add("Our accordion is being tuned.", tags=["music"])
+        assert ids(mem.search("squeezebox instrument repair", mode="vector", limit=1)) == [note.id]
+        assert ids(mem.search('"is being tuned"')) == ids(mem.search("accordion", tags="music")) == [note.id]
+        waiting = "MATCH (p:Passage {space: $space}) WHERE NOT p:Indexed RETURN count(p) AS count"
+        assert cypher(waiting, space=mem.space.key)[0]["count"] <= 24
+        mem.clear()

@@ -12,9 +12,10 @@ CREATE INDEX graphmem_memory_defines IF NOT EXISTS FOR (m:Memory) ON (m.space, m
 CREATE INDEX graphmem_memory_external_id IF NOT EXISTS FOR (m:Memory) ON (m.space, m.external_id);
 
 CREATE INDEX graphmem_passage IF NOT EXISTS FOR (p:Passage) ON (p.id);
+CREATE INDEX graphmem_passage_fresh IF NOT EXISTS FOR (p:Passage) ON (p.fresh_in);
 
 // Terms are made in Python, so Lucene only has to split them.
-CREATE FULLTEXT INDEX graphmem_terms IF NOT EXISTS FOR (p:Passage) ON EACH [p.space, p.terms, p.cues]
+CREATE FULLTEXT INDEX graphmem_terms IF NOT EXISTS FOR (p:Indexed) ON EACH [p.space, p.terms, p.cues]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
 
 CREATE CONSTRAINT graphmem_thread IF NOT EXISTS FOR (t:Thread) REQUIRE (t.space, t.id) IS UNIQUE;

@@ -1,3 +1,3 @@
 // For older servers, where search filters after the index and widens until it has enough.
 
-CREATE VECTOR INDEX graphmem_vectors IF NOT EXISTS FOR (p:Passage) ON p.embedding;
+CREATE VECTOR INDEX graphmem_vectors IF NOT EXISTS FOR (p:Indexed) ON p.embedding;

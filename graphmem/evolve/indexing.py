@@ -62,9 +62,9 @@ def prepare(backend: Backend, memory: Memory) -> list[Passage]:
     return passages_of(memory, embed(backend, [memory])[0])
 
 
-def index(change: Change, prepared: Sequence[Sequence[Passage]]) -> None:
+def index(change: Change, prepared: Sequence[Sequence[Passage]], *, may_wait: bool = False) -> None:
     """Store the passages, with the jobs that follow from them."""
-    passages.create(change, [passage for its_passages in prepared for passage in its_passages])
+    passages.create(change, [passage for its_passages in prepared for passage in its_passages], may_wait=may_wait)
     change.enqueue("link", [first.memory for first, *_ in prepared])
     if change.embedder and (unembedded := [first.memory for first, *_ in prepared if first.encoded is None]):
         change.enqueue("embed", unembedded, needs=embedder_need(change.embedder))

@@ -9,7 +9,7 @@ from graphmem.language.names import lower_case_phrases, name_key, names
 from graphmem.model.records import Memory
 from graphmem.model.relations import BY_SIMILARITY
 from graphmem.model.scope import Space
-from graphmem.store import entities, indexes, memories, relations
+from graphmem.store import entities, fresh, indexes, memories, relations
 from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change
 
@@ -19,6 +19,8 @@ _LONGEST_TITLE_NAME = 8
 
 
 def link_job(backend: Backend, space: Space, ids: list[str]) -> Callable[[Change], None]:
+    if fresh.any_in(backend.db, space.key):
+        backend.change(space, fresh.index, repeatable=True)
     baseline = backend.encoder.baseline if backend.encoder else 0.0
     near = [
         Edge(id, "SIMILAR_TO", other, BY_SIMILARITY, round(min(cosine, 1.0), 3))
@@ -29,6 +31,7 @@ def link_job(backend: Backend, space: Space, ids: list[str]) -> Callable[[Change
     ]
 
     def apply(change: Change) -> None:
+        fresh.index(change)
         present = sorted(memories.load(change, ids).values(), key=lambda memory: memory.order)
         relations.connect(change, near)
         _link_names(change, present)

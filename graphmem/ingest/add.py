@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from graphmem.backend import Backend
@@ -21,6 +22,7 @@ from graphmem.store.spaces import Change
 
 _REPEAT_WINDOW = timedelta(minutes=5)
 _BATCH_MEMORIES = 100
+_SMALL_BATCH = 20
 _BATCH_CHARACTERS = 200_000
 
 
@@ -38,9 +40,8 @@ def add(backend: Backend, scope: Scope, drafts: Sequence[Draft]) -> list[Memory]
 
     def commit(batch: list[Pending], embedded: list[Embedded]) -> list[Memory]:
         prepared = [indexing.passages_of(pending.memory, own) for pending, own in zip(batch, embedded, strict=True)]
-        return backend.change(
-            scope.home, lambda change: _store(backend, change, scope, batch, prepared), repeatable=True
-        )
+        work = partial(_store, backend, scope=scope, batch=batch, embedded=embedded, prepared=prepared)
+        return backend.change(scope.home, work, repeatable=True, bet=len(drafts) <= _SMALL_BATCH)
 
     stored: list[Memory] = []
     committing: Future[list[Memory]] | None = None
@@ -70,31 +71,35 @@ def _batches(all_pending: list[Pending]) -> Iterator[list[Pending]]:
 
 
 def _store(
-    backend: Backend, change: Change, scope: Scope, batch: list[Pending], prepared: list[list[Passage]]
+    backend: Backend,
+    change: Change,
+    scope: Scope,
+    batch: list[Pending],
+    embedded: list[Embedded],
+    prepared: list[list[Passage]],
 ) -> list[Memory]:
     repeats = _Repeats(change, [pending.memory for pending in batch])
     results: list[Memory] = []
     fresh: list[list[Passage]] = []
-    resent: list[tuple[str, Pending, list[Passage]]] = []
-    for pending, passages in zip(batch, prepared, strict=True):
+    resent: dict[int, str] = {}
+    for place, pending in enumerate(batch):
         memory = repeats.find(pending)
         if memory is None:
-            memory = pending.memory.model_copy(
-                update={"recorded_at": change.tick().astimezone(pending.memory.at.tzinfo)}
-            )
+            recorded_at = change.tick().astimezone(pending.memory.at.tzinfo)
+            memory = pending.memory.model_copy(update={"recorded_at": recorded_at})
             repeats.add(memory)
-            fresh.append(passages)
+            fresh.append(prepared[place])
         elif memory.external_id and not _holds(memory, pending):
-            resent.append((memory.id, pending, passages))
+            resent[place] = memory.id
         results.append(memory)
     if new := repeats.added:
         memories.create(change, new, author_is=("user" if scope.user else "agent") if scope.group else None)
-        indexing.index(change, fresh)
         threads.append(change, new)
+        indexing.index(change, fresh, may_wait=True)
         keys.chain(change, new)
         lineage.refresh_status(change, (memory.id for memory in new if memory.expires))
-    for revision in resent:
-        _revise(backend, change, *revision)
+    for place, id in resent.items():
+        _revise(backend, change, id, batch[place], embedded[place])
     if resent or any(memory.key or memory.expires for memory in new):
         stored = memories.load(change, (memory.id for memory in results))
         return [stored[memory.id] for memory in results]
@@ -109,12 +114,11 @@ def _holds(memory: Memory, pending: Pending) -> bool:
     return all(getattr(memory, name) == value for name, value in _changeable(pending).items())
 
 
-def _revise(backend: Backend, change: Change, id: str, pending: Pending, passages: list[Passage]) -> None:
+def _revise(backend: Backend, change: Change, id: str, pending: Pending, embedded: Embedded) -> None:
     """Something new under a known external id is an update. An old version with its own `at` is only a late retry."""
     if "at" in pending.given and any(_holds(version, pending) for version in memories.versions(change, [id])):
         return
     new = pending.memory
-    embedded = Embedded([passage.text or new.text for passage in passages], [passage.encoded for passage in passages])
     update.apply(backend, change, id, _changeable(pending) | {"masked": new.masked}, {(new.title, new.text): embedded})
 
 
@@ -158,8 +162,8 @@ class _Repeats:
 
     def _changed_since(self, old: Memory) -> bool:
         """Whether no job has yet noticed that it is outdated, in which case saying it again changes it back."""
-        rivals = lineage.sharing_cues(self._change, {old.id: cues_of(old)}).get(old.id, [])
         cues = set(cues_of(old))
+        rivals = lineage.sharing_cues(self._change, {old.id: sorted(cues)}).get(old.id, [])
         others = [*memories.load(self._change, rivals).values(), *(m for m in self.added if cues & set(cues_of(m)))]
         return any(
             other.order > old.order

@@ -72,8 +72,15 @@ def prepare_server(home: Home, jars: JarCache, state: State, options: Sequence[s
 
 
 def _compiler_options() -> list[str]:
-    """Keep the optimising compiler to the inner loops of indexes and pages. Elsewhere it costs more than it saves."""
-    return ["-XX:+UnlockDiagnosticVMOptions", f"-XX:CompilerDirectivesFile={Path(__file__).with_name('compiler.json')}"]
+    return [
+        # Keep the optimising compiler to the inner loops of indexes and pages. Elsewhere it costs more than it saves.
+        "-XX:+UnlockDiagnosticVMOptions",
+        f"-XX:CompilerDirectivesFile={Path(__file__).with_name('compiler.json')}",
+        # Code that runs once a query would otherwise stay slow for thousands of queries.
+        "-XX:Tier0InvokeNotifyFreqLog=5",
+        "-XX:Tier3InvocationThreshold=60",
+        "-XX:Tier3MinInvocationThreshold=30",
+    ]
 
 
 def command(argument_file: Path, jars: JarCache, arguments: Sequence[str]) -> list[str]:

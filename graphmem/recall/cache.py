@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 
 from graphmem.model.scope import Scope
 from graphmem.recall.shelf import Shelf
-from graphmem.store import spaces
+from graphmem.store import passages, spaces
 from graphmem.store.cards import Card
 from graphmem.store.database import Reader
 from graphmem.store.spaces import SpaceState
@@ -31,6 +31,7 @@ class Snapshot:
         self.born = born or time.monotonic()
         self.cards = cards or {}
         self.searched = cards is not None
+        self.own_writes = -1  # the client's count of writes when this was last found to be up to date
         self.shelf: Shelf | None = None
         self.frequencies: dict[str, int] = {}
         self.mentions: dict[str, tuple[int, list[str]]] = {}
@@ -38,6 +39,9 @@ class Snapshot:
     def has_cast_of(self, other: "Snapshot") -> bool:
         """Whether it has the same spaces and speakers, which is all that the reading of a query depends on."""
         return (self.spaces, self.speakers) == (other.spaces, other.speakers)
+
+    def passages(self, reader: Reader) -> list[str]:
+        return passages.ids_in(reader, self.spaces)
 
     def advanced(self, reader: Reader, states: list[SpaceState]) -> "Snapshot":
         if states == self.states:
@@ -66,9 +70,9 @@ class Snapshots:
             return known
         return Snapshot(spaces.look(reader, scope).states)
 
-    def keep(self, scope: Scope, snapshot: Snapshot) -> None:
+    def keep(self, scope: Scope, snapshot: Snapshot, own_writes: int) -> None:
         """Makes room by dropping the scopes that were searched longest ago."""
-        snapshot.searched = True
+        snapshot.searched, snapshot.own_writes = True, own_writes
         with self._lock:
             self._latest.pop(scope.reach, None)
             self._latest[scope.reach] = snapshot

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain
+from itertools import chain, compress, islice
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, Unavailable
@@ -16,7 +16,7 @@ from graphmem.recall.cache import Snapshot
 from graphmem.recall.query import Query, analyse, phrase_pattern
 from graphmem.recall.reading import Reading
 from graphmem.recall.shelf import Shelf
-from graphmem.store import indexes, lucene, passages, spaces
+from graphmem.store import indexes, lucene
 from graphmem.store.cards import Card
 from graphmem.store.indexes import FirstLook
 from graphmem.store.spaces import Standing
@@ -25,6 +25,8 @@ BY_MEANING = 50
 BY_WORDS = 60
 _RECENT = 30
 _LEADING = 12
+
+Sources = list[list[str]]  # passages, the best first, from each way of looking
 
 
 @dataclass
@@ -43,19 +45,49 @@ class Candidates:
         return self.query.terms if self.uses_words else []
 
 
-def gather(backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, now: datetime) -> Candidates:
-    # A small scope is read whole, once it has shown that it is searched more than once.
-    shelved = snapshot.searched and 0 < snapshot.size <= backend.settings.small_scope and selecting.is_plain(search)
-    found, look = (_look_on_shelf if shelved else _look_in_indexes)(backend, snapshot, scope, search, now)
+class Looking:
+    """One search's first steps. They may be taken again if the spaces turn out to have changed."""
+
+    def __init__(self, backend: Backend, scope: Scope, search: Search, now: datetime) -> None:
+        self.backend, self.scope, self.search, self.now = backend, scope, search, now
+        self._query: tuple[list[str], Query] | None = None  # as read with these speakers
+        self._encoded: dict[str, tuple[Encoded | None, list[str]]] = {}
+
+    def fits_shelf(self, snapshot: Snapshot) -> bool:
+        """A small scope is read whole, once it has shown that it is searched more than once."""
+        is_small = 0 < snapshot.size <= self.backend.settings.small_scope
+        return snapshot.searched and is_small and selecting.is_plain(self.search)
+
+    def begin(self, snapshot: Snapshot) -> Candidates:
+        backend, search = self.backend, self.search
+        if self._query is None or self._query[0] != snapshot.speakers:
+            keeps_secrets = backend.settings.secrets == "keep"
+            self._query = snapshot.speakers, analyse(search, snapshot.speakers, self.now, keeps_secrets)
+        query = self._query[1]
+        versions = search.history or search.known_at is not None
+        selection = selecting.for_search(search, self.now)
+        reading = Reading(backend.db, snapshot, selection, selecting.is_plain(search), versions)
+        if snapshot.spaces and query.meaning not in self._encoded:
+            self._encoded[query.meaning] = _encode(backend, query, search)
+        encoded, warnings = self._encoded.get(query.meaning, (None, []))
+        return Candidates(query, encoded, reading, search.mode != "vector" or encoded is None, warnings=list(warnings))
+
+    def brought_up_to(self, snapshot: Snapshot, standing: Standing) -> Snapshot:
+        self.backend.require_same_embedder(standing.embedder, standing.generation)
+        return snapshot.advanced(self.backend.db, standing.states)
+
+
+def gather(looking: Looking, snapshot: Snapshot) -> Candidates:
+    """From the shelf, it takes the snapshot as it is. From the indexes, it brings the snapshot up to date."""
+    backend, search = looking.backend, looking.search
+    look_up = _look_on_shelf if looking.fits_shelf(snapshot) else _look_in_indexes
+    found, sources = look_up(looking, snapshot)
     reading, query = found.reading, found.query
     if not reading.spaces or (query.phrases and _by_phrases(found, search)):
         return found
     if query.recency == 1:
         found.cards, found.closed = _latest(reading, backend.settings.short_term), True
         return found
-    sources = [look.by_meaning, look.by_words, look.in_period]
-    reading.cards(chain(*sources))  # all in one round trip
-    sources += _passed_over(found, look, _sizes(search), backend.info.filters_vectors)
     found.cards = reading.cards(chain(*sources))
     found.leading = [passage for source in sources for passage in source[:_LEADING]]
     if query.recency:
@@ -67,12 +99,42 @@ def _sizes(search: Search) -> tuple[int, int]:
     return max(BY_MEANING, 2 * search.limit), max(BY_WORDS, 2 * search.limit)
 
 
+def _look_in_indexes(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, Sources]:
+    """Goes by the spaces and speakers as last seen, and looks again in the rare case that they have changed."""
+    backend, wanted = looking.backend, _sizes(looking.search)
+    while True:
+        found = looking.begin(snapshot)
+        uncounted = [term for term in found.query.terms if term not in snapshot.frequencies and snapshot.spaces]
+        look = indexes.first_look(
+            backend.db,
+            looking.scope,
+            snapshot.spaces,
+            vector=found.encoded.vector if found.encoded and found.reading.plain else None,
+            terms=found.searched_terms if found.reading.plain and snapshot.spaces else [],
+            uncounted=uncounted,
+            period=found.query.telling_period,
+            sizes=wanted,
+            filters_vectors=backend.info.filters_vectors,
+        )
+        before, snapshot = snapshot, looking.brought_up_to(snapshot, look.standing)
+        if snapshot.has_cast_of(before):
+            break
+    found.reading.snapshot = snapshot
+    sources = [look.by_meaning, look.by_words, look.in_period]
+    found.reading.cards(chain(*sources, look.fresh))  # all in one round trip
+    fresh = Shelf(found.reading.cards(look.fresh))
+    for term, count in zip(uncounted, look.frequencies, strict=True):
+        snapshot.frequencies[term] = count + len(fresh.holders(term))
+    sources += _passed_over(found, look, wanted, backend.info.filters_vectors) if snapshot.spaces else []
+    return found, sources + _from_shelf(found, fresh, wanted)
+
+
 def _passed_over(
     found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool
 ) -> Iterator[list[str]]:
     """The first look knows only the space. Ask again, with the filters, wherever it may have cut a rightful hit."""
     reading = found.reading
-    cut = len(look.by_meaning) >= wanted[0] or not (filters_vectors or reading.snapshot.shelf)
+    cut = len(look.by_meaning) >= wanted[0] or not filters_vectors
     if found.encoded and (not reading.plain or (cut and _crowded(reading, look.by_meaning, wanted[0]))):
         vector = found.encoded.vector
         yield indexes.by_meaning(reading.db, reading.spaces, vector, reading.selection, wanted[0], filters_vectors)
@@ -82,67 +144,34 @@ def _passed_over(
         yield indexes.by_words(reading.db, words, reading.selection, wanted[1])
 
 
-def _analysed(backend: Backend, snapshot: Snapshot, search: Search, now: datetime) -> Query:
-    return analyse(search, snapshot.speakers, now, backend.settings.secrets == "keep")
+def _look_on_shelf(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, Sources]:
+    found, wanted = looking.begin(snapshot), _sizes(looking.search)
+    reading = found.reading
+    shelf = snapshot.shelf = snapshot.shelf or Shelf(reading.cards(snapshot.passages(reading.db)))
+    sources = _from_shelf(found, shelf, wanted)
+    if any(len(ids) >= most and _crowded(reading, ids, most) for ids, most in zip(sources, wanted, strict=False)):
+        shown = Shelf(list(compress(shelf.cards, reading.selected(shelf.cards))))
+        sources += _from_shelf(found, shown, wanted, one_each=True)
+    return found, sources
 
 
-def _reading(backend: Backend, snapshot: Snapshot, search: Search, now: datetime) -> Reading:
-    versions = search.history or search.known_at is not None
-    return Reading(backend.db, snapshot, selecting.for_search(search, now), selecting.is_plain(search), versions)
+def _from_shelf(found: Candidates, shelf: Shelf, wanted: tuple[int, int], *, one_each: bool = False) -> Sources:
+    encoded, period = found.encoded, found.query.telling_period
+    sizes = (len(shelf.cards),) * 2 if one_each else wanted
+    sources = [
+        shelf.by_meaning(encoded.vector, sizes[0]) if encoded else [],
+        shelf.by_words(found.searched_terms, sizes[1]),
+        shelf.by_meaning(encoded.vector, wanted[0], period) if encoded and period else [],
+    ]
+    return [_best_of_each(found.reading.cards(ids))[: wanted[1]] for ids in sources] if one_each else sources
 
 
-def _begun(query: Query, reading: Reading, search: Search, encoded: Encoded | None, warnings: list[str]) -> Candidates:
-    return Candidates(query, encoded, reading, search.mode != "vector" or encoded is None, warnings=warnings)
-
-
-def _look_in_indexes(
-    backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, now: datetime
-) -> tuple[Candidates, FirstLook]:
-    """Goes by the spaces and speakers as last seen, and looks again in the rare case that they have changed."""
-    while True:
-        query, reading = _analysed(backend, snapshot, search, now), _reading(backend, snapshot, search, now)
-        found = _begun(query, reading, search, *(_encode(backend, query, search) if snapshot.spaces else (None, [])))
-        uncounted = [term for term in found.query.terms if term not in snapshot.frequencies and snapshot.spaces]
-        look = indexes.first_look(
-            backend.db,
-            scope,
-            snapshot.spaces,
-            vector=found.encoded.vector if found.encoded and found.reading.plain else None,
-            terms=found.searched_terms if found.reading.plain and snapshot.spaces else [],
-            uncounted=uncounted,
-            period=found.query.telling_period,
-            sizes=_sizes(search),
-            filters_vectors=backend.info.filters_vectors,
-        )
-        before, snapshot = snapshot, _brought_up_to(backend, snapshot, look.standing)
-        if snapshot.has_cast_of(before):
-            snapshot.frequencies.update(zip(uncounted, look.frequencies, strict=True))
-            found.reading.snapshot = snapshot
-            return found, look
-
-
-def _look_on_shelf(
-    backend: Backend, snapshot: Snapshot, scope: Scope, search: Search, now: datetime
-) -> tuple[Candidates, FirstLook]:
-    query = _analysed(backend, snapshot, search, now)
-    embedding = backend.aside.submit(_encode, backend, query, search)
-    standing = spaces.look(backend.db, scope)
-    before, snapshot = snapshot, _brought_up_to(backend, snapshot, standing)
-    if not (snapshot.has_cast_of(before) and snapshot.searched and snapshot.size <= backend.settings.small_scope):
-        return _look_in_indexes(backend, snapshot, scope, search, now)
-    reading = _reading(backend, snapshot, search, now)
-    shelf = snapshot.shelf = snapshot.shelf or Shelf(reading.cards(passages.ids_in(backend.db, snapshot.spaces)))
-    wanted, period = _sizes(search), query.telling_period
-    by_words = shelf.by_words(query.terms, wanted[1])
-    found = _begun(query, reading, search, *embedding.result())
-    by_meaning = shelf.by_meaning(found.encoded.vector, wanted[0]) if found.encoded else []
-    in_period = shelf.by_meaning(found.encoded.vector, wanted[0], period) if found.encoded and period else []
-    return found, FirstLook(standing, by_meaning, in_period, by_words if found.uses_words else [], [])
-
-
-def _brought_up_to(backend: Backend, snapshot: Snapshot, standing: Standing) -> Snapshot:
-    backend.require_same_embedder(standing.embedder, standing.generation)
-    return snapshot.advanced(backend.db, standing.states)
+def _best_of_each(cards: list[Card]) -> list[str]:
+    """One passage for each memory, so that a long one can't take every place."""
+    best: dict[str, str] = {}
+    for card in cards:
+        best.setdefault(card.id, card.passage)
+    return list(best.values())
 
 
 def _encode(backend: Backend, query: Query, search: Search) -> tuple[Encoded | None, list[str]]:
@@ -162,6 +191,11 @@ def _crowded(reading: Reading, ids: list[str], wanted: int) -> bool:
 
 
 def _latest(reading: Reading, count: int) -> list[Card]:
+    if shelf := reading.plain and reading.snapshot.shelf:
+        now = reading.selection.now.timestamp()
+        return list(
+            islice((card for card in shelf.newest_first if card.at <= now and reading.selected([card])[0]), count)
+        )
     ids = indexes.latest(reading.db, reading.snapshot.spaces, reading.selection, count, reading.selection.now)
     reading.admit(ids)
     return reading.cards(ids)
@@ -173,8 +207,9 @@ def _by_phrases(found: Candidates, search: Search) -> bool:
     required = dict.fromkeys(term for phrase in query.phrases for term in terms(phrase) if term.isalnum())
     search_text = lucene.query(reading.spaces, "terms", query.terms, required)
     patterns = list(map(phrase_pattern, query.phrases))
+    fresh = indexes.fresh_with(reading.db, reading.spaces, reading.selection, patterns)
     found.cards = reading.cards(
-        indexes.by_words(reading.db, search_text, reading.selection, _sizes(search)[1], patterns)
+        indexes.by_words(reading.db, search_text, reading.selection, _sizes(search)[1], patterns) + fresh
     )
     found.leading, found.closed = [card.passage for card in found.cards[:_LEADING]], query.only_phrases
     if not found.cards and not query.only_phrases:

@@ -68,8 +68,8 @@ class Pool:
 
     def _coverage(self, cards: list[Card]) -> Floats:
         terms = self.query.terms
-        counts = np.array([card.terms.get(term, 0) for card in cards for term in terms], np.float32)
-        counts = counts.reshape(len(cards), len(terms))
+        counts = np.array([[card.terms.get(term, 0) for card in cards] for term in terms], np.float32)
+        counts = counts.reshape(len(terms), len(cards)).T
         lengths = np.array([card.length for card in cards], np.float32)[:, None] / max(self._usual_length, 1)
         damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths)
         return counts * (_SATURATION + 1) / (counts + damping)

@@ -10,7 +10,7 @@ import numpy as np
 from graphmem.model.records import Step, Why
 from graphmem.model.vectors import Floats
 from graphmem.recall.pool import Pool
-from graphmem.recall.signals import Signals, own_signals, thread_signals
+from graphmem.recall.signals import Signals, card_signals, pool_signals, thread_signals
 from graphmem.store.cards import Card
 
 # A score falls by a factor of e for each so many points below the best.
@@ -68,6 +68,8 @@ class Ranking:
         self.outdated: set[int] = set()
         self._reranked: dict[int, float] = {}
         self._depth = depth
+        self._of_cards: Signals = {}
+        self.points = np.zeros(0)
         self._rescore()
 
     def add(self, cards: Iterable[Card]) -> None:
@@ -76,7 +78,10 @@ class Ranking:
             self._rescore()
 
     def _rescore(self) -> None:
-        self.signals: Signals = own_signals(self.pool) | (thread_signals(self.pool, self._depth) if self._depth else {})
+        pool = self.pool
+        added = card_signals(pool.cards[len(self.points) :], pool.query, pool.uses_words)
+        self._of_cards = {name: np.concatenate([old, added[name]]) for name, old in self._of_cards.items()} or added
+        self.signals = pool_signals(pool) | self._of_cards | (thread_signals(pool, self._depth) if self._depth else {})
         self._names = tuple(self.signals)
         factors = np.array([self.weights[name] for name in self.signals], np.float32)
         self._parts = np.array(list(self.signals.values())) * factors[:, None]

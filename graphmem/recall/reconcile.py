@@ -3,12 +3,11 @@
 from collections import defaultdict
 
 from graphmem.language.statements import SPEAKER, Verdict, compare
-from graphmem.language.voices import key_cue
 from graphmem.model.records import Step
 from graphmem.recall import paraphrases
 from graphmem.recall.ranking import Ranking
 from graphmem.recall.reading import Reading
-from graphmem.store import cards, indexes, lucene
+from graphmem.store import cards, indexes
 from graphmem.store.cards import Card
 from graphmem.store.rows import status_at
 
@@ -28,6 +27,7 @@ class Reconciler:
         self._moment = (reading.selection.as_of or reading.selection.now).timestamp()
         self._successors: dict[str, str | None] = {}
         self._newer: dict[tuple[int, int], bool] = {}
+        self._rivals: dict[int, tuple[int, list[int]]] = {}
         self._prefers_newer = bool(ranking.weights["newer_first"]) and self._pool.query.period is None
         self._keys: set[str] = set()
         self.hidden: set[str] = set()  # superseded by a memory of another space
@@ -71,8 +71,8 @@ class Reconciler:
         keys = {key for row in ranking.best(limit + _CHECKED) if (key := pool.cards[row].row.get("key"))}
         if unseen := keys - self._keys:
             self._keys |= unseen
-            search = lucene.query(reading.snapshot.spaces, "cues", map(key_cue, unseen))
-            ranking.add(reading.cards(indexes.by_words(reading.db, search, reading.selection, 8 * len(unseen))))
+            holding = indexes.by_keys(reading.db, reading.snapshot.spaces, sorted(unseen), reading.selection)
+            ranking.add(reading.cards(holding))
         for key in keys:
             holders = [row for row in pool.rows.values() if pool.cards[row].row.get("key") == key]
             holders = [row for row in holders if self._stands(pool.cards[row])]
@@ -99,13 +99,7 @@ class Reconciler:
         if card.voice.person is None:
             self._put_person_first(row)
         elif card.cues and card.length <= _LONGEST_STATEMENT:
-            later = [
-                other
-                for other, rival in enumerate(pool.cards)
-                if rival.length <= _LONGEST_STATEMENT
-                and rival.order > card.order
-                and not card.cues.isdisjoint(rival.cues)
-            ]
+            later = self._later_rivals(row)
             later = sorted(later, key=lambda other: -pool.match[other])[:_RIVALS]
             for other in sorted(later, key=lambda other: pool.cards[other].order):
                 if (row, other) not in self._newer:
@@ -113,6 +107,18 @@ class Reconciler:
                 if self._newer[row, other]:
                     self._ranking.outdate(row, other, None)
                     row = other
+
+    def _later_rivals(self, row: int) -> list[int]:
+        """Only the rows that have come since the last call are looked through."""
+        cards, card = self._pool.cards, self._pool.cards[row]
+        seen, rivals = self._rivals.get(row, (0, []))
+        rivals += [
+            other
+            for other, rival in enumerate(cards[seen:], seen)
+            if rival.length <= _LONGEST_STATEMENT and rival.order > card.order and not card.cues.isdisjoint(rival.cues)
+        ]
+        self._rivals[row] = len(cards), rivals
+        return rivals
 
     def _goes_before(self, row: int, other: int) -> bool:
         old, new = self._pool.cards[row], self._pool.cards[other]

@@ -1,8 +1,9 @@
 """A search, from the query to the hits: candidates, the walk, ranking and reconciliation."""
 
 import math
+from collections.abc import Callable
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,11 +17,14 @@ from graphmem.model.scope import Scope
 from graphmem.providers import reranker
 from graphmem.recall import candidates, hits, walk
 from graphmem.recall.cache import Snapshots
-from graphmem.recall.candidates import Candidates
+from graphmem.recall.candidates import Candidates, Looking
 from graphmem.recall.pool import Pool
 from graphmem.recall.ranking import Ranking
 from graphmem.recall.reconcile import Reconciler
 from graphmem.recall.weights import weights
+from graphmem.store import spaces
+
+T = TypeVar("T")
 
 # A memory with no term of the query, and less than this share of the best cosine, has nothing to do with it.
 _UNRELATED_SHARE = 0.35
@@ -36,7 +40,32 @@ class Ranked(NamedTuple):
 
 
 def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) -> Hits:
-    found = gather(backend, snapshots, scope, asked)
+    return with_candidates(backend, snapshots, scope, asked, lambda found: _hits(backend, found, asked))
+
+
+def with_candidates(
+    backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search, use: Callable[[Candidates], T]
+) -> T:
+    now = datetime.now(backend.settings.zone)
+    looking = Looking(backend, scope, asked, now if asked.now is None else first_moment(asked.now, now))
+    snapshot, writes = snapshots.of(backend.db, scope), backend.writes
+    if looking.fits_shelf(snapshot):
+        standing = backend.aside.submit(spaces.look, backend.db, scope)
+        # Most likely nothing has been written, so the work is done while the database says whether that is so.
+        if snapshot.shelf and snapshot.own_writes == writes and not asked.rerank:
+            found = candidates.gather(looking, snapshot)
+            result = use(found)
+            if looking.brought_up_to(snapshot, standing.result()) is snapshot:
+                snapshots.keep(scope, snapshot, writes)
+                return result
+        looking.begin(snapshot)  # embeds the query meanwhile
+        snapshot = looking.brought_up_to(snapshot, standing.result())
+    found = candidates.gather(looking, snapshot)
+    snapshots.keep(scope, found.reading.snapshot, writes)
+    return use(found)
+
+
+def _hits(backend: Backend, found: Candidates, asked: Search) -> Hits:
     if not found.cards:
         return Hits([], found.warnings)
     ranking, reconciler, rows = rank(backend, found, asked)
@@ -44,15 +73,6 @@ def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) 
     scores = {row: round(topicality * ranking.share(row) / math.sqrt(best), 4) for row in rows[: asked.limit]}
     kept = {row: score for row, score in scores.items() if score >= (asked.min_score or 0)}
     return Hits(hits.build(ranking, reconciler, found.reading, kept), found.warnings)
-
-
-def gather(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) -> Candidates:
-    now = datetime.now(backend.settings.zone)
-    if asked.now is not None:
-        now = first_moment(asked.now, now)
-    found = candidates.gather(backend, snapshots.of(backend.db, scope), scope, asked, now)
-    snapshots.keep(scope, found.reading.snapshot)
-    return found
 
 
 def rank(backend: Backend, found: Candidates, asked: Search) -> Ranked:

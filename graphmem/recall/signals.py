@@ -19,34 +19,48 @@ def _column(values: object) -> Floats:
     return np.array(values, np.float32)
 
 
-def own_signals(pool: Pool) -> Signals:
-    cards, query = pool.cards, pool.query
+def card_signals(cards: Sequence[Card], query: Query, uses_words: bool) -> Signals:
+    """Those that don't change as the pool grows."""
+    signals = {
+        "verbatim": _column([card.text == query.text for card in cards]),
+        "is_question": _column([card.asks for card in cards]),
+        "subject_is_named": _column([card.thread is None and _subject_is_named(card, query) for card in cards]),
+    }
+    if query.identifiers and uses_words:
+        signals["identifier"] = _column([not card.terms.keys().isdisjoint(query.identifiers) for card in cards])
+    if query.speakers:
+        names = "|".join(re.escape(speaker.split()[0]) for speaker in sorted(query.speakers))
+        spoken_of = re.compile(rf"(?<!, )\b(?i:{names})(?:['’]s| (?!you)[a-z])")
+        signals["speaker"] = _column(
+            [card.speaker in query.speakers or _is_about(card, query, spoken_of) for card in cards]
+        )
+    return signals | _time_signals(cards, query)
+
+
+def pool_signals(pool: Pool) -> Signals:
     signals = {
         "meaning": pool.meaning,
         "nuance": pool.nuance,
         "words": pool.words,
         "best_words": pool.words / max(pool.words.max(), 0.2),
-        "verbatim": _column([card.text == query.text for card in cards]),
-        "is_question": _column([card.asks for card in cards]),
-        "subject_is_named": _column([card.thread is None and _subject_is_named(card, query) for card in cards]),
     }
-    if query.identifiers and pool.uses_words:
-        signals["identifier"] = _column([not card.terms.keys().isdisjoint(query.identifiers) for card in cards])
-    if query.speakers:
-        signals["speaker"] = _column([card.speaker in query.speakers or _is_about(card, query) for card in cards])
-    return signals | _message_signals(pool) | _time_signals(cards, query)
+    if pool.query.recency:
+        # By rank, since "recent" is minutes in one store and months in another.
+        times = np.array([card.at for card in pool.cards])
+        ranks = np.searchsorted(np.sort(times), times, side="right") / len(times)
+        signals["recency"] = _column(pool.query.recency * ranks**2)
+    return signals | _message_signals(pool)
 
 
 def _subject_is_named(card: Card, query: Query) -> bool:
     return any(f" {name} " in query.as_name and card.is_about(name) for name in card.names)
 
 
-def _is_about(card: Card, query: Query) -> bool:
+def _is_about(card: Card, query: Query, spoken_of: re.Pattern[str]) -> bool:
     """Whether it speaks of a named speaker, rather than to them."""
     if card.terms.keys().isdisjoint(query.speaker_terms):
         return False
-    names = "|".join(re.escape(speaker.split()[0]) for speaker in query.speakers)
-    return card.speaker is None or bool(re.search(rf"(?<!, )\b(?i:{names})(?:['’]s| (?!you)[a-z])", card.text))
+    return card.speaker is None or bool(spoken_of.search(card.text))
 
 
 def _message_signals(pool: Pool) -> Signals:
@@ -56,7 +70,8 @@ def _message_signals(pool: Pool) -> Signals:
         return {}
     best = pool.vectors[np.argsort(-pool.match)[:_BEST]]
     likeness = np.einsum("ij,kj->ik", pool.vectors, np.array([best.mean(axis=0), -pool.vectors.mean(axis=0)]))
-    columns = np.hstack([_column([card.traits for card in pool.cards]), likeness])
+    traits = np.frombuffer(b"".join([card.traits for card in pool.cards]), np.float32).reshape(len(pool.cards), -1)
+    columns = np.hstack([traits, likeness])
     columns = (columns - in_thread @ columns / in_thread.sum()) * in_thread[:, None]
     # Among a handful of messages, each is mostly compared with itself.
     columns *= min(1, in_thread.sum() / 30)
@@ -76,12 +91,6 @@ def _time_signals(cards: Sequence[Card], query: Query) -> Signals:
         signals["happened_then"] = _column(
             [bool(card.happened) and card.happened[0] < end and card.happened[1] > start for card in cards]
         )
-    if query.recency:
-        # By rank, since "recent" is minutes in one store and months in another.
-        times = np.array([card.at for card in cards])
-        signals["recency"] = _column(
-            query.recency * (np.searchsorted(np.sort(times), times, side="right") / len(times)) ** 2
-        )
     return signals
 
 
@@ -95,7 +104,8 @@ def thread_signals(pool: Pool, depth: int) -> Signals:
     best = np.zeros(len(threads), np.float32)
     np.maximum.at(best, members, match)
     # A turn that is missing counts as the row itself, which gains nothing.
-    before, earlier, after = np.array([[rows.get(id, row) for id in card.around] for row, card in enumerate(cards)]).T
+    around = [rows.get(id, row) for row, card in enumerate(cards) for id in card.around]
+    before, earlier, after = np.array(around).reshape(-1, 3).T
     asked = _column([card.has_question for card in cards])[before]
     signals = {
         "thread": np.maximum(best[members] - match, 0),

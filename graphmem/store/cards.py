@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,8 +10,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from graphmem.language.names import name_key
-from graphmem.language.statements import Statement, read
-from graphmem.language.voices import Voice, voice
+from graphmem.language.statements import Statement
+from graphmem.language.voices import Voice, statement, voice
 from graphmem.model.filters import Selection
 from graphmem.model.records import Memory
 from graphmem.model.relations import Link
@@ -49,7 +50,7 @@ class Card:
         self.id: str = row["id"]
         self.whole = text is None
         self.text: str = row["text"] if text is None else text
-        self.terms: dict[str, int] = Counter(terms.split())
+        self.terms: dict[str, int] = dict(Counter(terms.split()))
         self.length = terms.count(" ") + 1
         self.cues: frozenset[str] = frozenset((cues or "").split())
         self.sketch: bytes | None = sketch
@@ -75,13 +76,19 @@ class Card:
         self.settled = row["status"] == "current" and not (row.get("valid_until") or row.get("expires"))
 
     @cached_property
-    def traits(self) -> Traits:
-        return Traits(
+    def term_hashes(self) -> bytes:
+        return array("q", map(hash, self.terms)).tobytes()
+
+    @cached_property
+    def traits(self) -> bytes:
+        """Its Traits, packed."""
+        traits = Traits(
             length=min(math.log(self.length) / 4, 1),
             personal=min(sum(self.terms.get(word, 0) for word in ("i", "my", "we")) / 4, 1),
             figures=bool(re.search(r"\d", self.text)),
             opens_thread=len(self.before) < 2,
         )
+        return array("f", traits).tobytes()
 
     @cached_property
     def _opening(self) -> str:
@@ -100,7 +107,7 @@ class Card:
 
     @cached_property
     def statement(self) -> Statement:
-        return read(self.text, self.voice.name)
+        return statement(self.text, self.voice)
 
     def is_outdated_by(self, changed: set[str]) -> bool:
         return self.id in changed or (self.thread in changed and len(self.after) < 2)

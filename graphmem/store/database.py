@@ -83,15 +83,19 @@ class Database:
         """Read, in one round trip. The server refuses any write."""
         return self._retrying("READ", lambda session: _rows(session.run(query, parameters)), repeatable=True)
 
-    def write(self, work: Callable[[Transaction], T], *, repeatable: bool = False) -> T:
+    def write(self, work: Callable[[Transaction], T], *, repeatable: bool = False, is_retry: bool = False) -> T:
         """Run `work` in one transaction. `repeatable` work does no harm if an earlier attempt was committed unseen."""
-        attempts = itertools.count()
+        attempts = itertools.count(is_retry)
 
         def commit(session: "neo4j.Session") -> T:
             with session.begin_transaction() as transaction:
                 return work(Transaction(transaction, is_retry=next(attempts) > 0))
 
         return self._retrying("WRITE", commit, repeatable)
+
+    def write_at_once(self, query: str, parameters: Row) -> list[Row]:
+        """A transaction of one statement, in one round trip. The statement must do no harm if it is run twice."""
+        return self._retrying("WRITE", lambda session: _rows(session.run(query, parameters)), repeatable=True)
 
     def close(self) -> None:
         self._closed = True

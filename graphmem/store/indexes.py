@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphmem.model.filters import Selection
 from graphmem.model.scope import Scope
 from graphmem.model.vectors import Floats
-from graphmem.store import lucene
+from graphmem.store import fresh, lucene
 from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.selection import SELECTED, bounds, parameters
 from graphmem.store.spaces import STANDING, Change, Standing, reach
@@ -22,7 +22,7 @@ def _nearest(filters_vectors: bool, vector: str, dated: bool = False) -> str:
     if not filters_vectors:
         return f"CALL db.index.vector.queryNodes('graphmem_vectors', $k, {vector}) YIELD node AS p, score"
     period = "AND p.at >= $period.since AND p.at <= $period.until" if dated else ""
-    return f"""MATCH (p:Passage) SEARCH p IN (VECTOR INDEX graphmem_vectors FOR {vector}
+    return f"""MATCH (p:Indexed) SEARCH p IN (VECTOR INDEX graphmem_vectors FOR {vector}
         WHERE p.space IN $spaces {period} LIMIT $k) SCORE AS score"""
 
 
@@ -36,6 +36,7 @@ class FirstLook(NamedTuple):
     in_period: list[str]
     by_words: list[str]
     frequencies: list[int]
+    fresh: list[str]
 
 
 _FREQUENCIES = """[search IN $counted | COUNT {
@@ -62,7 +63,8 @@ def first_look(
     in_space = "" if filters_vectors else "WHERE p.space IN $spaces"
     row = value(
         reader,
-        f"""{_dialect(filters_vectors)}MATCH (g:GraphMem)
+        f"""{_dialect(filters_vectors)}CALL () {{ {fresh.IN_SPACES} RETURN collect(p.id) AS fresh }}
+        MATCH (g:GraphMem)
         RETURN [{STANDING},
             CASE WHEN $vector IS NULL THEN [] ELSE COLLECT {{
                 {_nearest(filters_vectors, "$vector")} {in_space} RETURN p.id }} END,
@@ -72,7 +74,7 @@ def first_look(
                 CALL db.index.fulltext.queryNodes('graphmem_terms', $words, {{limit: $k_words}}) YIELD node
                 RETURN node.id
             }} END,
-            {_FREQUENCIES}]""",
+            {_FREQUENCIES}, fresh]""",
         spaces=spaces,
         vector=None if vector is None else Bulky(vector.tolist()),
         words=lucene.query(spaces, "terms", terms) if terms else None,
@@ -124,12 +126,27 @@ def by_meaning(
     return [id for ids in found for id in ids]
 
 
+_HOLDS_PATTERNS = """all(pattern IN $patterns
+    WHERE normalize(coalesce(p.text, m.text), NFD) =~ pattern OR normalize(m.title, NFD) =~ pattern)"""
+
+
+def fresh_with(reader: Reader, spaces: Sequence[str], selection: Selection, patterns: Sequence[str]) -> list[str]:
+    query = f"""{fresh.IN_SPACES} MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE {SELECTED} AND {_HOLDS_PATTERNS}
+    RETURN collect(p.id)"""
+    return list(value(reader, query, spaces=spaces, f=parameters(selection), patterns=list(patterns)))
+
+
+def by_keys(reader: Reader, spaces: Sequence[str], keys: Sequence[str], selection: Selection) -> list[str]:
+    query = f"""UNWIND $spaces AS space UNWIND $keys AS key
+    MATCH (m:Memory {{space: space, key: key}}) USING INDEX m:Memory(space, key) WHERE {SELECTED}
+    RETURN collect(m.id)"""
+    return list(value(reader, query, spaces=spaces, keys=list(keys), f=parameters(selection)))
+
+
 def by_words(reader: Reader, search: str, selection: Selection, wanted: int, patterns: Sequence[str] = ()) -> list[str]:
     """The best passages of selected memories that match a Lucene query, and every pattern."""
     query = f"""CALL db.index.fulltext.queryNodes('graphmem_terms', $search) YIELD node AS p
-    MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE {SELECTED}
-        AND all(pattern IN $patterns
-            WHERE normalize(coalesce(p.text, m.text), NFD) =~ pattern OR normalize(m.title, NFD) =~ pattern)
+    MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE {SELECTED} AND {_HOLDS_PATTERNS}
     WITH m, p LIMIT $k WITH m, collect(p.id) AS ids
     RETURN collect(ids[..2])[..$wanted] AS found, sum(size(ids)) AS seen"""
     k = wanted
@@ -141,6 +158,7 @@ def by_words(reader: Reader, search: str, selection: Selection, wanted: int, pat
 
 
 def holding_all(change: Change, terms: Sequence[str], wanted: int) -> list[str]:
+    fresh.index(change)
     query = """CALL db.index.fulltext.queryNodes('graphmem_terms', $search, {limit: $wanted}) YIELD node
     MATCH (node)<-[:HAS_PASSAGE]-(m) RETURN collect(DISTINCT m.id)"""
     return list(value(change, query, search=lucene.query([change.space.key], "terms", [], terms), wanted=wanted))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphmem.model.records import Memory
 from graphmem.model.relations import BY_USER, BY_WORDING
-from graphmem.store import lucene
+from graphmem.store import fresh, lucene
 from graphmem.store.database import Reader, value
 from graphmem.store.memories import matching
 from graphmem.store.rows import native, utc
@@ -72,6 +72,7 @@ def key_holders(change: Change, keys: Iterable[str], since: datetime) -> list[li
 
 def sharing_cues(change: Change, cues: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     """For each memory, others with one of its cues: the last that held when it was said, and the first after."""
+    fresh.index(change)
     rows = change.run(
         """UNWIND $searches AS search MATCH (m:Memory {id: search.id})
         CALL db.index.fulltext.queryNodes('graphmem_terms', search.query, {limit: $matches}) YIELD node

@@ -91,7 +91,7 @@ def already_stored(change: Change, new: Sequence[Memory]) -> list[Memory]:
     if not change.is_retry and all(memory.kind == "message" and not memory.external_id for memory in new):
         return []
     return matching(
-        change,
+        change.reader,
         """CALL () {
             UNWIND $ids AS id MATCH (m:Memory {id: id}) RETURN m
             UNION
@@ -101,6 +101,7 @@ def already_stored(change: Change, new: Sequence[Memory]) -> list[Memory]:
             UNWIND $digests AS digest MATCH (m:Memory {digest: digest}) USING INDEX m:Memory(digest)
             WHERE m.status = 'current' RETURN m
         }""",
+        space=change.space.key,
         ids=[memory.id for memory in new],
         external_ids=[memory.external_id for memory in new if memory.external_id],
         digests=list({digest(memory.scope, memory.text) for memory in new if memory.kind != "message"}),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from graphmem.model.scope import Space
 from graphmem.model.vectors import Encoded
+from graphmem.store import fresh
 from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.rows import to_space
 from graphmem.store.spaces import Change
@@ -50,7 +51,8 @@ def _packed(encoded: Encoded | None, generation: int) -> Row:
     return {"sketch": encoded.sketch, "words": encoded.words, "generation": generation}
 
 
-def create(change: Change, passages: Sequence[Passage]) -> None:
+def create(change: Change, passages: Sequence[Passage], *, may_wait: bool = False) -> None:
+    waits = may_wait and fresh.admit(change, len(passages))
     rows = [
         {
             "memory": p.memory,
@@ -62,10 +64,12 @@ def create(change: Change, passages: Sequence[Passage]) -> None:
     ]
     change.defer(
         f"""UNWIND $new_passages AS row MATCH (m:Memory {{id: row.memory}})
-        CREATE (m)-[:HAS_PASSAGE]->(p:Passage {{space: $space, at: m.at}})
+        CREATE (m)-[:HAS_PASSAGE]->(p:Passage:$($passage_labels) {{space: $space, at: m.at, fresh_in: $fresh_in}})
         SET p.recorded_at = coalesce(m.updated_at, m.recorded_at), p += row.properties
         WITH p, row.vector AS vector {_SET_VECTOR}""",
         new_passages=Bulky(rows),
+        passage_labels=[] if waits else ["Indexed"],
+        fresh_in=change.space.key if waits else None,
     )
     change.growth += len(passages)
 
@@ -76,9 +80,9 @@ def copy(change: Change, source: str, target: str) -> None:
         change,
         """MATCH (:Memory {id: $source})-[:HAS_PASSAGE]->(original), (m:Memory {id: $target})
         WHERE original.replaced_at IS NULL
-        CREATE (m)-[:HAS_PASSAGE]->(p:Passage)
+        CREATE (m)-[:HAS_PASSAGE]->(p:Passage:Indexed)
         SET p = properties(original), p.id = replace(original.id, $source, $target), p.at = m.at,
-            p.recorded_at = m.recorded_at
+            p.recorded_at = m.recorded_at, p.fresh_in = null, p.terms = coalesce(original.own_terms, original.terms)
         RETURN count(p)""",
         source=source,
         target=target,
@@ -89,7 +93,8 @@ def retire(change: Change, id: str) -> None:
     change.run(
         """MATCH (m:Memory {id: $id})-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL
         SET p.id = p.id + '~' + toString($now), p.space = $former, p.replaced_at = $now, p.cues = null,
-            p.text = coalesce(p.text, m.text)""",
+            p.text = coalesce(p.text, m.text), p.terms = coalesce(p.own_terms, p.terms),
+            p.fresh_in = null, p:Indexed""",
         id=id,
         now=change.now,
         former=former(change.space.key),

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from graphmem.model.scope import Scope, Space
-from graphmem.store.database import Reader, Row, Transaction, value
+from graphmem.store.database import Database, Reader, Row, Transaction, value
 from graphmem.store.rows import to_space
 
 _LOGGED_CHANGES = 128
@@ -87,9 +87,8 @@ class Change:
     """One transaction on one space. It holds the space's lock, so whatever it reads there stays true until it ends."""
 
     def __init__(self, tx: Transaction, space: Space, client: str) -> None:
-        self._tx = tx
-        self.client: str | None = client  # whose `flush` waits for the jobs made here
-        self.space = space
+        self.reader: Reader = self  # for a read that needs to see none of this change's writes
+        self._tx: Reader = tx
         self.is_retry = tx.is_retry
         # Nothing here may set a property from its own value. Neo4j takes a second lock for that and lets it go
         # again, so two writers that each did it twice would deadlock.
@@ -101,12 +100,19 @@ class Change:
             key=space.key,
             new={**dict(space), "owner": space.owner, "epoch": new_id()},
         )
+        self._begin(space, client, locked)
+
+    def _begin(self, space: Space, client: str, locked: Row) -> None:
+        self.client: str | None = client  # whose `flush` waits for the jobs made here
+        self.space = space
         self._before: Row = {"revision": 0, "clock": 0, "changes": 0, "changed": "", "size": 0, "speakers": []}
         self._before |= locked["space"]
         self.generation: int = locked["generation"]
         self.embedder: str | None = locked["embedder"]
-        self.speakers: list[str] = self._before["speakers"]
+        self.speakers: list[str] = list(self._before["speakers"])
         self.now: datetime = max(datetime.now(UTC), _EPOCH + self._before["clock"] * _TICK)
+        self.unindexed: int = self._before.get("unindexed", 0)
+        self.has_indexed = False
         self.growth = 0
         self.jobs: list[Row] = []
         self._touched: set[str] = set()
@@ -150,20 +156,24 @@ class Change:
             job |= {"client": None if due else self.client}
             self.jobs.append({"job": job, "due": due and due.astimezone(UTC), "ids": ids[start : start + _JOB_SIZE]})
 
-    def finish(self) -> None:
+    def finish(self) -> Row | None:
+        """Returns the space as it is left, which a Bet can go by."""
         before = self._before
         overflow = self._touched_all or len(self._touched) > _LOGGED_CHANGES
-        self.run(
-            """MATCH (s:Space {key: $space}) SET s += $state
-            WITH s UNWIND $jobs AS new
-            CREATE (j:Job) SET j = new.job, j.due = coalesce(new.due, datetime())
-            WITH j, new UNWIND new.ids AS id
-            MATCH (m:Memory {id: id}) CREATE (j)-[:FOR]->(m)""",
+        rows = self._run_last(
+            """CALL () {
+                UNWIND $jobs AS new
+                CREATE (j:Job) SET j = new.job, j.due = coalesce(new.due, datetime())
+                WITH j, new UNWIND new.ids AS id
+                MATCH (m:Memory {id: id}) CREATE (j)-[:FOR]->(m)
+            }
+            MATCH (s:Space {key: $space}) SET s += $state RETURN properties(s) AS space""",
             state={
                 "revision": before["revision"] + 1,
                 "clock": (self.tick() - _EPOCH) // _TICK,
                 "size": before["size"] + self.growth,
                 "speakers": self.speakers,
+                "unindexed": self.unindexed,
                 "changes": before["changes"] + (1 if overflow else len(self._touched)),
                 # One string, since a list costs the driver and the store far more to pass.
                 "changed": ""
@@ -172,3 +182,32 @@ class Change:
             },
             jobs=self.jobs,
         )
+        return rows[0] | {"generation": self.generation, "embedder": self.embedder} if rows else None
+
+    def _run_last(self, query: str, /, **parameters: Any) -> list[Row]:
+        return self.run(query, **parameters)
+
+
+class BetLost(Exception):
+    """Nothing was written, and the work needs a Change of the usual sort."""
+
+
+class Bet(Change):
+    """A change in one round trip, on the bet that the space is as this client left it. It can only defer writes."""
+
+    def __init__(self, db: Database, space: Space, client: str, left: Row) -> None:
+        self.reader, self._db, self.is_retry = db, db, False
+        self._begin(space, client, left)
+
+    def run(self, query: str, /, **parameters: Any) -> list[Row]:  # noqa: ARG002
+        raise BetLost
+
+    def _run_last(self, query: str, /, **parameters: Any) -> list[Row]:
+        guard = """MATCH (g:GraphMem), (held:Space {key: $space}) SET held.locked = true REMOVE held.locked
+        WITH g, held WHERE [held.epoch, held.revision, g.generation, coalesce(g.embedder, '')] = $bet
+        """
+        bet = [self._before["epoch"], self._before["revision"], self.generation, self.embedder or ""]
+        given = {"space": self.space.key, "bet": bet} | self._deferred_parameters | parameters
+        if rows := self._db.write_at_once(guard + self._deferred + query, given):
+            return rows
+        raise BetLost
