@@ -63,14 +63,14 @@ def carry_over(change: Change, old: Memory, new: Memory, prepared: Sequence[Pass
             """UNWIND $rows AS row MATCH (p:Passage {id: row.was})
             WITH collect([p, row]) AS found UNWIND found AS pair
             WITH pair[0] AS p, pair[1] AS row SET p.id = row.id, p.start = row.start""",
-            rows=Bulky({"was": id, "id": passage.id, "start": passage.start} for id, passage in moved.items()),
+            rows=Bulky({"was": id, "id": p.id, "start": p.start} for id, p in moved.items()),
         )
     numbers = {passage.number for passage in kept.values()}
     return [passage for passage in prepared if passage.number not in numbers]
 
 
 def _held(change: Change, id: str) -> dict[str, deque[tuple[str, int]]]:
-    """Ids and starts, by text. One that waits for its vector is not kept: its job knows it by an id that would change."""
+    """Ids and starts, by text. None that waits for a vector: its job knows it by an id that would change."""
     rows = value(
         change,
         """MATCH (:Memory {id: $id})-[:HAS_PASSAGE]->(p)
