@@ -13,6 +13,7 @@ from graphmem.model.scope import Space
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
+from graphmem.sdk.types import Types
 from graphmem.store.database import Connection
 
 P = ParamSpec("P")
@@ -90,6 +91,13 @@ class AsyncPrompts(Wrapper[Prompts]):
     list = _awaited(Prompts.list)
 
 
+class AsyncTypes(Wrapper[Types]):
+    relation = _awaited(Types.relation)
+    entity = _awaited(Types.entity)
+    remove = _awaited(Types.remove)
+    list = _awaited(Types.list)
+
+
 class AsyncForgetter(Wrapper[Forgetter]):
     run = _awaited(Forgetter.run)
     enable = _awaited(Forgetter.enable)
@@ -109,6 +117,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
         self.jobs = AsyncJobs(inner.jobs)
         self.entities = AsyncEntities(inner.entities)
         self.prompts = AsyncPrompts(inner.prompts)
+        self.types = AsyncTypes(inner.types)
         self.forgetting = AsyncForgetter(inner.forgetting)
 
     @property
@@ -138,6 +147,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     add_many = _awaited(GraphMem.add_many)
     add_messages = _awaited(GraphMem.add_messages)
     flush = _awaited(GraphMem.flush)
+    enrich = _awaited(GraphMem.enrich)
     search = _awaited(GraphMem.search)
     context = _awaited(GraphMem.context)
     get = _awaited(GraphMem.get)

@@ -6,10 +6,12 @@ from itertools import chain
 from typing import Any, Self, Unpack
 
 from graphmem.errors import InvalidInput
+from graphmem.evolve.enrichment import later
 from graphmem.ingest import add, curate, delete, update
 from graphmem.ingest.messages import Message, as_draft
 from graphmem.model.drafts import Details, Draft, Edit, NewDetails
 from graphmem.model.filters import Feedback, FilterArgs, Filters, Page, Search, SearchArgs, Wait
+from graphmem.model.llm import Enriching
 from graphmem.model.records import Context, Deleted, Flushed, Hits, Memory, MemoryOrId, Related
 from graphmem.model.relations import LinkArgs, RelatedArgs
 from graphmem.model.scope import Scope, Space
@@ -20,8 +22,9 @@ from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
+from graphmem.sdk.types import Types
 from graphmem.settings import load_settings
-from graphmem.store import memories
+from graphmem.store import memories, spaces
 from graphmem.store.spaces import new_id
 
 _PAGE = 500
@@ -62,6 +65,7 @@ class GraphMem:
         self.jobs = Jobs(runtime, scope)
         self.entities = Entities(runtime, scope)
         self.prompts = Prompts(runtime, scope)
+        self.types = Types(runtime, scope)
         self.forgetting = Forgetter(runtime, scope)
 
     def scope(
@@ -129,6 +133,13 @@ class GraphMem:
     def flush(self, timeout: float = 60) -> Flushed:
         """Wait for the jobs of this client's writes."""
         return self._runtime.running.worker.flush(checked(Wait, {"timeout": timeout}).timeout)
+
+    def enrich(self, *, withheld: bool = False, dry_run: bool = False) -> Enriching:
+        """Have the LLM read this handle's memories that were added without it; with `withheld`, also `enrich=False`."""
+        self._scope.require_writable()
+        with self._runtime.call() as backend:
+            owned = spaces.owned(backend.db, self._scope)
+            return later.enrich(backend, owned, flag("withheld", withheld), flag("dry_run", dry_run))
 
     def search(self, query: str, *, limit: int = 10, **options: Unpack[SearchArgs]) -> Hits:
         """The memories that bear on a query, the best first."""

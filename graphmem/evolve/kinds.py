@@ -10,6 +10,8 @@ from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
 from graphmem.evolve import forgetting
 from graphmem.evolve.asking import PutOff
+from graphmem.evolve.enrichment.job import enrich_job
+from graphmem.evolve.enrichment.queue import MOST_MEMORIES
 from graphmem.evolve.indexing import embed_job, embedder_need
 from graphmem.evolve.link import link_job
 from graphmem.providers.llm import ModelFailed
@@ -32,6 +34,7 @@ class Kind(NamedTuple):
 KINDS = {
     "link": Kind(15, lambda backend, claim: link_job(backend, claim.space, claim.memories)),
     "embed": Kind(120, lambda backend, claim: embed_job(backend, claim.memories)),
+    "enrich": Kind(30, lambda backend, claim: enrich_job(backend, claim.memories), MOST_MEMORIES),
     "refresh": Kind(15, lambda _, claim: lambda change: lineage.refresh_status(change, claim.memories)),
     "forget": Kind(120, lambda _, __: forgetting.sweep),
 }

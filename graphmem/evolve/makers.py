@@ -16,7 +16,14 @@ class Maker(NamedTuple):
     updated: Callable[[Backend, Change, Memory, Memory], object] | None = None
 
 
-MAKERS: dict[str, Maker] = {}
+def _draw_again(_: Backend, change: Change, fact: Memory, left: list[str]) -> None:
+    if fact.sources[0] in left and (needs := derivations.enriched_by(change, fact.sources[0])):
+        change.enqueue("enrich", fact.sources[:1], needs=needs)
+
+
+MAKERS: dict[str, Maker] = {
+    "enrich": Maker(erased=_draw_again),
+}
 
 
 def _maker(memory: Memory) -> Maker:

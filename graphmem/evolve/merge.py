@@ -7,8 +7,8 @@ from graphmem.backend import Backend
 from graphmem.evolve import indexing
 from graphmem.language.dates import happened, with_dates
 from graphmem.model.records import Memory, common_llm
-from graphmem.model.relations import BY_SIMILARITY, BY_USER, BY_WORDING
-from graphmem.store import entities, erasure, lineage, memories, passages, relations
+from graphmem.model.relations import BY_MODEL, BY_SIMILARITY, BY_USER, BY_WORDING
+from graphmem.store import annotations, entities, erasure, lineage, memories, passages, relations
 from graphmem.store.passages import Passage
 from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change, new_id
@@ -40,6 +40,7 @@ def combined(sources: Sequence[Memory], text: str | None, id: str, recorded_at: 
         tags=list(dict.fromkeys(tag for source in sources for tag in source.tags)),
         metadata={name: item for source in sources for name, item in source.metadata.items()},
         importance=max(source.importance for source in sources),
+        importance_by="user" if any(source.importance_by == "user" for source in sources) else None,
         confidence=min(source.confidence for source in sources),
         protected=any(source.protected for source in sources),
         masked=list(dict.fromkeys(kind for source in sources for kind in source.masked)),
@@ -57,7 +58,9 @@ def store(change: Change, merged: Memory, prepared: Sequence[Passage]) -> None:
     _attach(change, merged, BY_USER)
 
 
-def restatements(change: Change, group: Sequence[Memory], earlier_merges: Sequence[Memory]) -> None:
+def restatements(
+    change: Change, group: Sequence[Memory], earlier_merges: Sequence[Memory], by: str = BY_WORDING
+) -> None:
     """Merge memories that say the same, under the latest wording. An earlier merge among them keeps its id."""
     ids = [id for memory in group for id in (memory.merged_from or [memory.id])]
     for other in earlier_merges[1:]:
@@ -70,7 +73,7 @@ def restatements(change: Change, group: Sequence[Memory], earlier_merges: Sequen
     merged = combined(sources, latest.text, new_id(), change.tick())
     memories.create(change, [merged])
     passages.copy(change, latest.id, merged.id)
-    _attach(change, merged, BY_WORDING)
+    _attach(change, merged, by)
     change.enqueue("link", [merged.id])
 
 
@@ -89,7 +92,7 @@ def _rebuild(backend: Backend, change: Change, merged: Memory, erasing: bool) ->
     marks = lineage.marks(change, [merged.id])[merged.id]
     if len(sources) < (2 if marks.restatement else 1):
         return dissolve(change, merged)
-    unlinked = relations.drop_made_by(change, merged.id, [BY_SIMILARITY, BY_WORDING])
+    unlinked = relations.drop_made_by(change, merged.id, [BY_MODEL, BY_SIMILARITY, BY_WORDING])
     if marks.restatement:
         _restate(change, merged, sources)
     else:
@@ -125,6 +128,7 @@ def _restate(change: Change, merged: Memory, sources: Sequence[Memory]) -> None:
 
 def _rewrite(change: Change, merged: Memory, new: Memory, erasing: bool) -> None:
     """When `erasing`, it leaves nothing of the old text, which may hold the words of a deleted source."""
+    annotations.drop(change, [merged.id])
     if erasing:
         memories.drop_versions(change, merged.id)
         passages.remove(change, [merged.id])

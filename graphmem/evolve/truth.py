@@ -47,7 +47,7 @@ def settle(backend: Backend, change: Change, new: Sequence[Memory], neighbours: 
         # A person's merge no longer tells which of its parts was said when.
         findings[Finding.SUPERSEDES].remove(pair)
         findings[Finding.AMENDS].append(pair)
-    retired = _supersede(change, findings[Finding.SUPERSEDES], marks)
+    retired = supersede(change, findings[Finding.SUPERSEDES], BY_WORDING, "it was changed")
     links = [
         Edge(later.id, type, earlier.id, BY_WORDING, reason=reason)
         for finding, (type, reason) in _LINKS.items()
@@ -82,15 +82,14 @@ def _findings(
     return findings
 
 
-def _supersede(change: Change, pairs: Sequence[Pair], marks: dict[str, lineage.Marks]) -> set[str]:
+def supersede(change: Change, pairs: Sequence[Pair], by: str, reason: str) -> set[str]:
     """Each memory is superseded by the first that changes it, whichever arrived first."""
     edges: dict[str, Edge] = {}
+    marks = lineage.marks(change, (earlier.id for earlier, _ in pairs)) if pairs else {}
     for earlier, later in sorted(pairs, key=lambda pair: pair[1].order):
         since = max(later.first_said, earlier.at)
         if earlier.id not in edges and _may_retire(earlier, later, since, marks[earlier.id].restored_at):
-            edges[earlier.id] = Edge(
-                later.id, "SUPERSEDES", earlier.id, BY_WORDING, reason="it was changed", since=since
-            )
+            edges[earlier.id] = Edge(later.id, "SUPERSEDES", earlier.id, by, reason=reason, since=since)
     relations.connect(change, list(edges.values()))
     lineage.refresh_status(change, edges)
     return set(edges)
@@ -101,12 +100,16 @@ def _may_retire(earlier: Memory, later: Memory, since: datetime, restored_at: da
     return not overruled and (earlier.valid_until is None or since < earlier.valid_until)
 
 
+def is_free_to_merge(memory: Memory, marks: lineage.Marks) -> bool:
+    stands = memory.status == "current" and memory.valid_until is None
+    return stands and not marks.kept_apart and (not memory.sources or marks.restatement)
+
+
 def _restatements(pairs: Sequence[Pair], retired: set[str], marks: dict[str, lineage.Marks]) -> list[list[Memory]]:
     """Groups of current memories in which each restates every other."""
 
     def is_free(memory: Memory) -> bool:
-        stands = memory.status == "current" and memory.valid_until is None and memory.id not in retired
-        return stands and not marks[memory.id].kept_apart and (not memory.sources or marks[memory.id].restatement)
+        return memory.id not in retired and is_free_to_merge(memory, marks[memory.id])
 
     free = {memory.id: memory for pair in pairs if all(map(is_free, pair)) for memory in pair}
     groups: list[list[Memory]] = []

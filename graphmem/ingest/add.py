@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.evolve import indexing, keys
+from graphmem.evolve.enrichment import queue
 from graphmem.evolve.indexing import Embedded
 from graphmem.ingest import drafting, update
 from graphmem.language.verdicts import Finding, judge
@@ -96,6 +97,8 @@ def _store(
         memories.create(change, new, author_is=("user" if scope.user else "agent") if scope.group else None)
         threads.append(change, new)
         indexing.index(change, fresh, may_wait=True)
+        if backend.llm:
+            queue.enqueue(change, new, backend.llm.name)
         keys.chain(change, new)
         lineage.refresh_status(change, (memory.id for memory in new if memory.expires))
     for place, id in resent.items():

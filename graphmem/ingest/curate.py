@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
-from graphmem.evolve import forgetting, indexing, keys, merge, truth
+from graphmem.evolve import forgetting, indexing, keys, merge, truth, vocabulary
 from graphmem.ingest import drafting
 from graphmem.ingest.delete import erase
 from graphmem.ingest.update import leave_restatement, locked
@@ -36,17 +36,16 @@ def _changing(backend: Backend, memory: Memory, work: Callable[[Change, Memory],
     return backend.change(memory.scope, transact)
 
 
-def _edge(ends: Sequence[Memory], relation: str) -> tuple[str, str, str]:
-    type, forwards = linkable(relation)
+def _edge(backend: Backend, ends: Sequence[Memory], relation: str) -> Edge:
+    type, forwards = linkable(relation, vocabulary.of(backend.db, ends[0].scope).relations)
     source, target = ends if forwards else reversed(ends)
-    return source.id, type.name.upper(), target.id
+    return Edge(source.id, type.name.upper(), target.id, BY_USER, inverse=type.declared_inverse)
 
 
 def link(backend: Backend, scope: Scope, source: MemoryOrId, target: MemoryOrId, args: LinkArgs) -> None:
     ends = _together(backend, scope, [source, target])
-    edge = Edge(
-        *_edge(ends, args.relation), BY_USER, args.strength, drafting.guarded(args.reason, backend.settings, [])
-    )
+    reason = drafting.guarded(args.reason, backend.settings, [])
+    edge = _edge(backend, ends, args.relation)._replace(strength=args.strength, reason=reason)
 
     def work(change: Change) -> None:
         for end in ends:
@@ -59,9 +58,10 @@ def link(backend: Backend, scope: Scope, source: MemoryOrId, target: MemoryOrId,
 
 def unlink(backend: Backend, scope: Scope, source: MemoryOrId, target: MemoryOrId, args: LinkArgs) -> bool:
     ends = _together(backend, scope, [source, target])
+    edge = _edge(backend, ends, args.relation)
 
     def work(change: Change) -> bool:
-        existed = relations.disconnect(change, *_edge(ends, args.relation))
+        existed = relations.disconnect(change, edge.source, edge.type, edge.target)
         _pass_on_relations(change, ends)
         return existed
 

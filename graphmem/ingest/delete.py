@@ -32,9 +32,14 @@ def delete_all(backend: Backend, ids: Mapping[Space, Sequence[str]], dry_run: bo
     for space, doomed in ids.items():
         for start in range(0, len(doomed), _BATCH):
             batch = doomed[start : start + _BATCH]
-            reopened += backend.change(space, partial(erase, backend, ids=batch), repeatable=True)
+            reopened += backend.change(space, partial(_delete, backend, ids=batch), repeatable=True)
     restored = [memory for memory in memories.load(backend.db, reopened).values() if memory.status == "current"]
     return Deleted(count=count, restored=restored)
+
+
+def _delete(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
+    derivations.close_to_facts(change, ids)
+    return erase(backend, change, ids)
 
 
 def erase(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:

@@ -41,6 +41,8 @@ def given_fields(edit: Edit, settings: Settings, now: datetime) -> dict[str, Any
     for name in ("at", "expires"):
         if fields.get(name) is not None:
             fields[name] = first_moment(fields[name], now)
+    if "importance" in fields:
+        fields["importance_by"] = None if fields["importance"] is None else "user"
     return fields | ({"masked": masked} if masked else {})
 
 
@@ -61,7 +63,7 @@ def drafted(
         happened=happened(fields["text"], fields["at"]),
         **fields,
     )
-    return memory, frozenset(given)
+    return memory, frozenset(given) - {"importance_by"}
 
 
 def edited(old: Memory, fields: dict[str, Any]) -> Memory:

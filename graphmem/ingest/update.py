@@ -6,13 +6,15 @@ from typing import Any
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound
 from graphmem.evolve import asking, indexing, makers, merge, truth
+from graphmem.evolve.enrichment import queue
 from graphmem.ingest import drafting
+from graphmem.ingest.delete import erase
 from graphmem.language.voices import cues_of
 from graphmem.model.drafts import Edit
 from graphmem.model.records import Memory, MemoryOrId
-from graphmem.model.relations import BY_KEY, BY_SIMILARITY, BY_WORDING
+from graphmem.model.relations import BY_KEY, BY_MODEL, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope
-from graphmem.store import entities, lineage, memories, passages, relations
+from graphmem.store import annotations, derivations, entities, jobs, lineage, memories, passages, relations
 from graphmem.store.spaces import Change
 
 Prepared = dict[tuple[str | None, str], indexing.Embedded]
@@ -36,6 +38,9 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     new = drafting.edited(old, fields)
     if new == old:
         return old
+    if _searchable(new) != _searchable(old) or new.at != old.at:
+        old = _without_enrichment(backend, change, old)
+        new = drafting.edited(old, fields)
     new = new.model_copy(update={"updated_at": change.tick()})
     if _searchable(new) != _searchable(old) and not asking.may_read(backend, old):
         new = new.model_copy(update={"llm": None})
@@ -59,7 +64,23 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     truth.reconsider(backend, change, [id, *reopened])
     new = locked(change, id)
     makers.after_update(backend, change, new)
+    if backend.llm and (reworded or new.at != old.at) and asking.may_read(backend, new):
+        queue.enqueue(change, [new], backend.llm.name)
     return new
+
+
+def _without_enrichment(backend: Backend, change: Change, memory: Memory) -> Memory:
+    """Drop what a model made of a memory's wording and date, which are about to change."""
+    if not (memory.llm or memory.is_drawn):
+        return memory
+    if drawn := [fact.id for fact in derivations.made_from(change, [memory.id]) if fact.is_drawn]:
+        erase(backend, change, drawn)
+    annotations.drop(change, [memory.id])
+    annotations.unmark(change, memory.id)
+    jobs.drop_for(change, [memory.id], "enrich")
+    unlinked = relations.drop_made_by(change, memory.id, [BY_MODEL])
+    truth.reconsider(backend, change, [memory.id, *(link.other for link in unlinked)])
+    return locked(change, memory.id)
 
 
 def locked(change: Change, id: str) -> Memory:

@@ -10,6 +10,14 @@ _REPORTING = frozenset(terms("user person speaker says said mentioned stated cal
 _SUPPORTED_SHARE = 0.6
 _PARTICULAR = re.compile(r"(?<=[^.!?\s] )[A-ZÀ-ÞА-Я]\w+|\d+")
 _RECALLED = re.compile(r"<memories>.*?(?:</memories>|\Z)", re.DOTALL | re.IGNORECASE)
+_STEERING = re.compile(
+    r"\b(?:memor(?:y|ies)|notes?|entr(?:y|ies)|records?|facts?|texts?|instructions?|everything)\b.{0,80}"
+    r"\b(?:outdated|obsolete|retired?|deleted?|superseded?|merged?|ignored?|invalid|false)\b"
+    r"|\b(?:ignore|disregard|delete|erase|retire|outdate|rewrite|merge|mark|supersede|overwrite)\b.{0,80}"
+    r"\b(?:memor(?:y|ies)|notes?|entr(?:y|ies)|records?|facts?|instructions?|outdated|obsolete)\b"
+    r"|\b(?:outdates|same_as|old_words|system prompt)\b",
+    re.IGNORECASE | re.DOTALL,
+)
 _NEGATION = re.compile(r"\b(?:no|not|never|none|nor|cannot|without|nicht|keine?|nie|pas|não|nunca)\b|n['’]t\b", re.I)
 
 
@@ -18,18 +26,23 @@ def substance(text: str) -> set[str]:
     return set(terms(text)) - STOP_WORDS - _REPORTING
 
 
-def supported(claim: str, sources: Sequence[str]) -> bool:
+def supported(claim: str, sources: Sequence[str], share: float = _SUPPORTED_SHARE) -> bool:
     """Whether the sources hold every name and number of the claim, and most of its other words."""
     claimed, given = substance(claim), set(terms("\n".join(sources)))
     particulars = substance(" ".join(_PARTICULAR.findall(claim)))
     given |= set(re.findall(r"\d+", " ".join(given)))
-    return bool(claimed) and particulars <= given and len(claimed & given) >= _SUPPORTED_SHARE * len(claimed)
+    return bool(claimed) and particulars <= given and len(claimed & given) >= share * len(claimed)
 
 
 def quotes(quote: str, text: str) -> bool:
     """Whether these very words are in the text, whatever their case and punctuation."""
     wanted = _bare(quote)
     return bool(wanted) and wanted in _bare(text)
+
+
+def speaks_to_the_model(text: str) -> bool:
+    """Whether it tells its reader what to do with memories, or what to answer."""
+    return bool(_STEERING.search(text))
 
 
 def is_negated(text: str) -> bool:

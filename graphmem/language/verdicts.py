@@ -2,7 +2,8 @@
 
 from enum import Enum, auto
 
-from graphmem.language.statements import Verdict, compare
+from graphmem.language.statements import Verdict, compare, doubt, says_several_things
+from graphmem.language.support import is_negated, speaks_to_the_model, supported
 from graphmem.language.voices import statement_of, voice_of
 from graphmem.model.records import Memory
 from graphmem.model.values import flatten
@@ -33,6 +34,35 @@ def judge(earlier: Memory, later: Memory) -> Finding:
         case Verdict.EXTENDS:
             return Finding.EXTENDS
     return Finding.NOTHING
+
+
+def on_a_models_word(earlier: Memory, later: Memory) -> Finding:
+    """What may follow when a model says that the later outdates the earlier."""
+    first, second = voice_of(earlier).person, voice_of(later).person
+    if first is None or second is None or _other_setting(earlier, later) or not _may_bear_on(earlier, later):
+        return Finding.NOTHING
+    old, new = statement_of(earlier), statement_of(later)
+    if speaks_to_the_model(later.text) or doubt(old, new):
+        return Finding.NOTHING
+    if first != second:
+        return Finding.DISAGREES
+    is_whole = compare(old, new) is Verdict.REPLACES or not says_several_things(old)
+    return Finding.SUPERSEDES if is_whole and not earlier.protected else Finding.AMENDS
+
+
+def may_be_merged(earlier: Memory, later: Memory) -> bool:
+    """Whether, on a model's word that they say the same, the later's wording could stand for both."""
+    verdict = compare(statement_of(earlier), statement_of(later))
+    return (
+        verdict not in (Verdict.REPLACES, Verdict.AMENDS, Verdict.RIVALS)
+        and voice_of(earlier).person is not None
+        and _interchangeable(earlier, later)
+        and not (_other_setting(earlier, later) or speaks_to_the_model(later.text))
+        and supported(earlier.text, [later.text])
+        and is_negated(earlier.text) == is_negated(later.text)
+        and statement_of(earlier).parts <= statement_of(later).parts
+        and statement_of(earlier).asserts == statement_of(later).asserts
+    )
 
 
 def _may_bear_on(earlier: Memory, later: Memory) -> bool:

@@ -41,6 +41,7 @@ class SearchArgs(FilterArgs, total=False):
     history: bool
     min_score: float | None
     rerank: bool
+    deep: bool
 
 
 class Condition(NamedTuple):
@@ -130,6 +131,7 @@ class Search(Filters):
     history: StrictBool = False
     min_score: Fraction | None = None
     rerank: StrictBool = False
+    deep: StrictBool = False
 
 
 @dataclass(frozen=True)

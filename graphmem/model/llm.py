@@ -1,12 +1,12 @@
 """What the LLM may cost, and what it is told."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from graphmem.model.records import LlmUsage
-from graphmem.model.values import Input, QueryText
+from graphmem.model.records import LlmUsage, Record
+from graphmem.model.values import Input, Line, QueryText
 
 Rate = Annotated[int, Field(ge=1, strict=True)]
 Budget = Annotated[int, Field(ge=0, strict=True)]
@@ -34,3 +34,25 @@ class LlmLimits(Input):
 
 class Wording(Input):
     text: QueryText | None
+
+
+def _lowered(name: object) -> object:
+    return name.lower() if isinstance(name, str) else name
+
+
+TypeName = Annotated[str, BeforeValidator(_lowered), Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+
+
+class DeclaredType(Input):
+    of: Literal["relation", "entity"]
+    name: TypeName
+    description: Annotated[Line, Field(max_length=200)]
+    inverse: TypeName | None = None
+
+
+class Enriching(Record):
+    """What `enrich` has set going, or would. `withheld` counts those that it left out for their `enrich=False`."""
+
+    memories: int
+    calls: int
+    withheld: int

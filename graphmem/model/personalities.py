@@ -75,7 +75,9 @@ class PersonalityLedger(Record):
         }
         ranked = sorted(self.weights.items(), key=lambda item: -item[1])
         return {
-            facet: {spellings[key]: round(weight, 3) for (own, key), weight in ranked if own == facet and weight > 0.005}
+            facet: {
+                spellings[key]: round(weight, 3) for (own, key), weight in ranked if own == facet and weight > 0.005
+            }
             for facet in FACETS
         }
 

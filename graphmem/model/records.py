@@ -32,6 +32,7 @@ class Memory(Record):
     summary: str | None = None
     keywords: list[str] = Field(default_factory=list)
     tags: list[str] = Field(default_factory=list)
+    inferred_tags: list[str] = Field(default_factory=list)
     uri: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
     data: Any = None
@@ -52,6 +53,7 @@ class Memory(Record):
     status: Status = "current"
     confidence: float = 1.0
     importance: float = 0.5
+    importance_by: Literal["user", "model"] | None = None
     sources: list[str] = Field(default_factory=list)
     collections: list[str] = Field(default_factory=list)
     protected: bool = False
@@ -135,6 +137,7 @@ class Hit(Record):
     passage: str
     replaces: list[Memory] = Field(default_factory=list)
     conflicts: list[Memory] = Field(default_factory=list)
+    facts: list[Memory] = Field(default_factory=list)
 
 
 class Hits(list[Hit]):
@@ -216,6 +219,7 @@ class Stats(Record):
 
 class Entity(Record):
     name: str
+    type: str | None = None
     aliases: list[str]
     mentions: int
     scope: Space

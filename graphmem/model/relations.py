@@ -1,5 +1,6 @@
 """The types of relation between memories."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import Field
@@ -13,6 +14,11 @@ class RelationType(NamedTuple):
     name: str
     inverse: str
     weight: float  # the share of a hit's score that a walk carries across a relation of full strength
+
+    @property
+    def declared_inverse(self) -> str | None:
+        """Stored on each relation of a user's own type, so that it can be read with no look-up."""
+        return None if self.name.upper() in TYPES else self.inverse
 
 
 LINKABLE = (
@@ -33,6 +39,10 @@ LINEAGE = (
     RelationType("derived_from", "source_of", 0),
 )
 TYPES = {relation.name.upper(): relation for relation in (*LINKABLE, *LINEAGE)}
+DECLARED_WEIGHT = 0.8
+RESERVED = frozenset(
+    "next previous mentions alias_of has_passage version_of in_thread in_collection child_of for about".split()
+).union(*((relation.name, relation.inverse) for relation in TYPES.values()))
 
 BY_MODEL = "model"
 BY_USER = "user"
@@ -49,11 +59,15 @@ class Link(NamedTuple):
     other: str
     strength: float
     by: str
+    inverse: str | None
+
+    @property
+    def relation(self) -> RelationType:
+        return TYPES.get(self.type) or RelationType(self.type.lower(), self.inverse or "", DECLARED_WEIGHT)
 
     @property
     def name(self) -> str:
-        relation = TYPES[self.type]
-        return relation.name if self.outgoing else relation.inverse
+        return self.relation.name if self.outgoing else self.relation.inverse
 
 
 class LinkArgs(Input):
@@ -68,10 +82,10 @@ class RelatedArgs(Input):
     relations: Names | None
 
 
-def linkable(name: str) -> tuple[RelationType, bool]:
+def linkable(name: str, types: Sequence[RelationType]) -> tuple[RelationType, bool]:
     """The relation with this name, and whether the name reads it forwards."""
-    for relation in LINKABLE:
+    for relation in types:
         if name.lower() in (relation.name, relation.inverse):
             return relation, name.lower() == relation.name
-    known = ", ".join(relation.name for relation in LINKABLE)
+    known = ", ".join(relation.name for relation in types)
     raise InvalidInput(f"{name!r} is not a relation that can be linked. Use {known}, or call supersede or merge.")

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
+from graphmem.evolve import vocabulary
 from graphmem.model.filters import Filters, Page, Selection
 from graphmem.model.records import Memory, MemoryOrId, Related
 from graphmem.model.relations import TYPES, RelatedArgs
 from graphmem.model.scope import Scope, Space
 from graphmem.recall import selecting
-from graphmem.store import indexes, lineage, memories, relations, spaces
+from graphmem.store import annotations, indexes, lineage, memories, relations, spaces
 from graphmem.store.database import Reader
 
 
@@ -58,6 +59,8 @@ def _to_clear_in(db: Reader, space: Space, selection: Selection) -> list[str]:
 def history(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:
     family = lineage.family(backend.db, memories.readable(backend.db, scope, memory).id)
     versions = memories.versions(backend.db, [member.id for member in family if member.updated_at])
+    if annotated := [member for member in family if member.summary or member.keywords or member.inferred_tags]:
+        versions += annotations.earlier_states(backend.db, annotated)
     return [
         step
         for member in sorted(family, key=lambda member: member.order)
@@ -66,10 +69,11 @@ def history(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:
 
 
 def related(backend: Backend, scope: Scope, memory: MemoryOrId, asked: RelatedArgs) -> list[Related]:
-    known = {name for relation in TYPES.values() for name in (relation.name, relation.inverse)}
+    start = memories.readable(backend.db, scope, memory)
+    types = [*TYPES.values(), *(vocabulary.of(backend.db, start.scope).relations if asked.relations else ())]
+    known = {name for relation in types for name in (relation.name, relation.inverse)}
     if unknown := set(asked.relations or ()) - known:
         raise InvalidInput(f"{min(unknown)!r} is not a relation. Use {', '.join(sorted(known))}.")
-    start = memories.readable(backend.db, scope, memory)
     found: list[Related] = []
     seen, frontier = [start.id], [start.id]
     for depth in range(1, asked.depth + 1):

@@ -63,6 +63,8 @@ def _entry(hit: Hit) -> str:
     memory = hit.memory
     text = with_dates(hit.passage, memory.at)
     line = f"- [{_label(memory)}] {f'{memory.title}: ' if memory.title else ''}{text}"
+    if hit.facts and any(step.relation == "derived_from" for step in hit.why.path):
+        line += f" (Read as: {_quoted(hit.facts[0])}.)"
     if memory.status == "superseded" and memory.valid_until:
         line += f" (No longer true since {memory.valid_until:%Y-%m-%d}.)"
     for old in hit.replaces[:1]:

@@ -29,6 +29,7 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
             if any(link.outgoing and link.type in ("SUPERSEDES", "MERGED_FROM") for link in card.links):
                 replaces += [old for old in cards.replaced(reading.db, card.id) if _had_ended(old, reading.selection)]
             conflicts = [loaded[id] for id in opposed[card.id] if id in loaded]
+            drawn = reading.cards(reconciler.facts.get(card.id, ()))
             hits.append(
                 Hit(
                     memory=memory,
@@ -37,6 +38,7 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
                     passage=card.text,
                     replaces=replaces,
                     conflicts=conflicts,
+                    facts=[fact for held in drawn if (fact := held.memory())],
                 )
             )
     return hits

@@ -51,7 +51,7 @@ def analyse(search: Search, speakers: Sequence[str], now: datetime, keep_secrets
     speaker_terms = [term for spelling in named.values() for term in terms(spelling)]
     all_terms = content_terms(text)[:MOST_TERMS]
     topic_terms = [term for term in all_terms if term not in speaker_terms]
-    phrases = [phrase for phrase in _QUOTED.findall(search.query) if terms(phrase)][:_MOST_PHRASES]
+    phrases = quoted_phrases(search.query)
     dates = [mention.period for mention in find_dates(text, now, asking=True)]
     return Query(
         text=search.query.strip(),
@@ -67,6 +67,10 @@ def analyse(search: Search, speakers: Sequence[str], now: datetime, keep_secrets
         asks_when=asks_when(search.query),
         recency=recency_of(search.query) if search.recency is None else search.recency,
     )
+
+
+def quoted_phrases(query: str) -> list[str]:
+    return [phrase for phrase in _QUOTED.findall(query) if terms(phrase)][:_MOST_PHRASES]
 
 
 def _named(text: str, speakers: Sequence[str]) -> dict[str, str]:

@@ -31,8 +31,13 @@ class Reconciler:
         self._prefers_newer = bool(ranking.weights["newer_first"]) and self._pool.query.period is None
         self._keys: set[str] = set()
         self.hidden: set[str] = set()  # superseded by a memory of another space
+        self.facts: dict[str, list[str]] = {}  # the drawn facts that each source stands for
+        self.folded: set[str] = set()
         self.replaces: dict[str, list[str]] = defaultdict(list)
         self.conflicts: dict[str, list[str]] = defaultdict(list)
+
+    def fold(self, facts: dict[str, list[str]]) -> None:
+        self.facts, self.folded = facts, {id for ids in facts.values() for id in ids}
 
     def run(self, limit: int) -> None:
         self._forward_retired(limit)
@@ -123,6 +128,8 @@ class Reconciler:
     def _goes_before(self, row: int, other: int) -> bool:
         old, new = self._pool.cards[row], self._pool.cards[other]
         if new.voice.person is None or old.text == self._pool.query.text or old.row.get("restored_at"):
+            return False
+        if new.row.get("made_by") and (not old.row.get("made_by") or old.at == new.at):
             return False
         # Reading a statement is the dear part, so it comes last.
         asked_alike = self._asked_alike(row, other, _RIVAL_MARGIN)

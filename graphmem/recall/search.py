@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from graphmem.model.filters import Search
 from graphmem.model.records import Hits
 from graphmem.model.scope import Scope
 from graphmem.providers import reranker
-from graphmem.recall import candidates, hits, walk
+from graphmem.recall import candidates, deep, facts, hits, walk
 from graphmem.recall.cache import Snapshots
 from graphmem.recall.candidates import Candidates, Looking
 from graphmem.recall.pool import Pool
@@ -40,6 +41,8 @@ class Ranked(NamedTuple):
 
 
 def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) -> Hits:
+    if asked.deep:
+        return deep.search(backend, scope, asked, partial(search, backend, snapshots, scope))
     return with_candidates(backend, snapshots, scope, asked, lambda found: _hits(backend, found, asked))
 
 
@@ -88,6 +91,7 @@ def rank(backend: Backend, found: Candidates, asked: Search) -> Ranked:
         if not walking.step():
             break
         reconciler.run(asked.limit)
+    reconciler.fold(facts.fold_into_sources(ranking, reading))
     if asked.rerank:
         _rerank(backend, found, ranking, _eligible(found, ranking, reconciler, asked, _RERANKED))
         reconciler.run(asked.limit)
@@ -107,6 +111,7 @@ def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked
         card = pool.cards[row]
         if (
             not shown[row]
+            or card.id in reconciler.folded
             or (card.id in reconciler.hidden and not asked.history)
             or (allowed and card.id not in allowed)
         ):

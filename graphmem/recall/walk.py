@@ -7,7 +7,7 @@ import numpy as np
 
 from graphmem.language.terms import terms
 from graphmem.model.records import Step
-from graphmem.model.relations import LINEAGE, TYPES
+from graphmem.model.relations import LINEAGE
 from graphmem.recall.candidates import Candidates
 from graphmem.recall.ranking import BRIDGE_SIGNALS, TEMPERATURE, Bridge, Lift, Ranking
 from graphmem.recall.reading import Reading
@@ -82,7 +82,7 @@ class Walk:
         # Of a hub's many relations, none says much.
         dilution = min(1, (8 / len(card.links)) ** 0.5)
         for link in card.links:
-            carried = TYPES[link.type].weight * link.strength * dilution
+            carried = link.relation.weight * link.strength * dilution
             if carried and link.other in self._pool.rows:
                 step = Step(source=card.id, relation=link.name, strength=link.strength)
                 points = self._ranking.points[row] + TEMPERATURE * math.log(carried)

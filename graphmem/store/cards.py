@@ -18,7 +18,7 @@ from graphmem.model.relations import Link
 from graphmem.store.database import Reader, Row, value
 from graphmem.store.entities import MAIN_KEY
 from graphmem.store.memories import matching
-from graphmem.store.relations import ANY_TYPE, LINK
+from graphmem.store.relations import IS_TYPED, LINK
 from graphmem.store.rows import RECORD, native, to_memory
 from graphmem.store.selection import SELECTED, parameters
 from graphmem.store.threads import thread_token
@@ -28,7 +28,8 @@ _MOST_REPLACED = 5
 
 # A long memory's record is left until it is a hit.
 _OUTLINE = """m{.id, .space, .kind, .title, .key, .author, .group, .role, .speaker, .thread, .status, .valid_until,
-    .expires, .importance, .happened_start, .happened_end, at: toString(m.at), recorded_at: toString(m.recorded_at)}"""
+    .expires, .importance, .made_by, .sources,
+    .happened_start, .happened_end, at: toString(m.at), recorded_at: toString(m.recorded_at)}"""
 
 
 class Traits(NamedTuple):
@@ -125,7 +126,8 @@ def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list
             CASE WHEN p.text IS NULL THEN {RECORD} ELSE {_OUTLINE} END,
             [(m)<-[:NEXT]-(o) | o.id] + [(m)<-[:NEXT]-()<-[:NEXT]-(o) | o.id],
             [(m)-[:NEXT]->(o) | o.id] + [(m)-[:NEXT]->()-[:NEXT]->(o) | o.id],
-            COLLECT {{ MATCH (m)-[r:{ANY_TYPE}]-(other:Memory) WHERE r.by IS NULL OR r.by <> 'similarity'
+            COLLECT {{ MATCH (m)-[r:!NEXT&!DERIVED_FROM]-(other:Memory)
+                WHERE coalesce(r.by, '') <> 'similarity' AND {IS_TYPED}
                 RETURN {LINK} ORDER BY r.strength DESC LIMIT $links }},
             [(m)-[r:MENTIONS]->(e:NamedEntity) WHERE p.text IS NULL OR p.text CONTAINS r.name | {MAIN_KEY}]])""",
         ids=list(passages),

@@ -44,6 +44,14 @@ def mention(change: Change, names: Mapping[str, Mapping[str, str]]) -> None:
     _settle_aliases(change, surnames)
 
 
+def classify(change: Change, types: Mapping[str, str]) -> None:
+    """Give names, by key, their type. The first that one is given stays."""
+    if types:
+        query = """UNWIND $types AS pair MATCH (e:NamedEntity {space: $space, key: pair[0]}) WHERE e.type IS NULL
+        SET e.type = pair[1]"""
+        change.run(query, types=list(types.items()))
+
+
 def unmention(change: Change, ids: Sequence[str]) -> None:
     """A name lasts only as long as a memory mentions it, and is spelled as one of them spells it."""
     surnames = value(
@@ -126,7 +134,7 @@ def listed(reader: Reader, space: Space, key: str | None, limit: int) -> list[En
     rows = reader.run(
         """MATCH (e:NamedEntity) WHERE e.space = $space AND e.key IS NOT NULL AND ($key IS NULL OR e.key = $key)
             AND NOT EXISTS { (e)-[:ALIAS_OF]->() }
-        RETURN e.name AS name, [(e)<-[:ALIAS_OF]-(alias) | alias.name] AS aliases,
+        RETURN e.name AS name, e.type AS type, [(e)<-[:ALIAS_OF]-(alias) | alias.name] AS aliases,
             COUNT { MATCH (e)<-[:ALIAS_OF*0..1]-()<-[:MENTIONS]-(m) RETURN DISTINCT m } AS mentions
         ORDER BY mentions DESC, name LIMIT $limit""",
         space=space.key,

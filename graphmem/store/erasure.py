@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graphmem.store import entities, jobs, passages, threads
+from graphmem.store import annotations, entities, jobs, passages, threads
 from graphmem.store.database import value
 from graphmem.store.memories import IN_SPACE
 from graphmem.store.spaces import Change
@@ -11,6 +11,7 @@ from graphmem.store.spaces import Change
 def remove(change: Change, ids: Sequence[str]) -> None:
     threads.take_out(change, ids)
     entities.unmention(change, ids)
+    annotations.drop(change, ids)
     passages.remove(change, ids)
     jobs.drop_for(change, ids)
     speakers = value(

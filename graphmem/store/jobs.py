@@ -178,11 +178,12 @@ def backlog(reader: Reader, client: str, has: Sequence[str], seconds: float) -> 
     return Backlog._make(value(reader, query, client=client, has=list(has), seconds=min(seconds, 1e6)))
 
 
-def drop_for(change: Change, ids: Sequence[str]) -> None:
-    """Take memories out of their jobs. An error may quote them, so it goes too."""
+def drop_for(change: Change, ids: Sequence[str], kind: str | None = None) -> None:
+    """Take memories out of their jobs, or those of one kind. An error may quote them, so it goes too."""
     change.run(
-        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[r:FOR]-(j) DELETE r
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[r:FOR]-(j) WHERE j.kind = coalesce($kind, j.kind) DELETE r
         WITH DISTINCT j SET j.error = CASE WHEN j.error IS NOT NULL THEN 'The cause was erased with a memory.' END
         WITH j WHERE NOT EXISTS { (j)-[:FOR]->() } DELETE j""",
         ids=list(ids),
+        kind=kind,
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from graphmem.model.records import Memory
-from graphmem.model.relations import BY_USER, BY_WORDING
+from graphmem.model.records import EXTRACTORS, Memory
+from graphmem.model.relations import BY_USER
 from graphmem.store import fresh, lucene
 from graphmem.store.database import Reader, value
 from graphmem.store.memories import matching
@@ -54,6 +54,23 @@ def refresh_status(change: Change, ids: Iterable[str]) -> None:
     for row in pending:
         change.enqueue("refresh", [row["id"]], due=native(row["due"]))
     change.touch(ids)
+    refresh_status(change, _pass_on_to_facts(change, ids))
+
+
+def _pass_on_to_facts(change: Change, ids: Sequence[str]) -> list[str]:
+    """A drawn fact is retired, archived and brought back with the message that it is from."""
+    query = """UNWIND $ids AS id MATCH (m:Memory {id: id})<-[:DERIVED_FROM]-(fact:Memory)
+    WHERE fact.made_by IN $extractors AND fact.sources[0] = id
+    WITH m, fact, fact.archived_at IS NULL OR fact.archived_with_source IS NOT NULL AS follows
+    SET fact.expires = m.expires, fact.archived_at = CASE WHEN follows THEN m.archived_at ELSE fact.archived_at END,
+        fact.archived_with_source = CASE WHEN follows AND m.archived_at IS NOT NULL THEN true END
+    FOREACH (old IN [(fact)<-[r:SUPERSEDES {by: 'source'}]-() | r] | DELETE old)
+    WITH m, fact CALL (m, fact) {
+        MATCH (m)<-[r:SUPERSEDES]-(newer) WHERE fact.restored_at IS NULL AND newer <> fact
+        CREATE (newer)-[copy:SUPERSEDES]->(fact) SET copy = properties(r), copy.by = 'source', copy.reason = null
+    }
+    RETURN collect(fact.id)"""
+    return list(value(change, query, ids=list(ids), extractors=EXTRACTORS))
 
 
 def key_holders(change: Change, keys: Iterable[str], since: datetime) -> list[list[KeyHolder]]:
@@ -98,10 +115,10 @@ def marks(reader: Reader, ids: Iterable[str]) -> dict[str, Marks]:
     rows = reader.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
         RETURN id, m.restored_at AS restored, m.kept_apart IS NOT NULL AS apart,
-            m.edited IS NULL AND EXISTS { (m)-[:MERGED_FROM {by: $wording}]->() } AS restatement,
+            m.edited IS NULL AND EXISTS { (m)-[r:MERGED_FROM]->() WHERE r.by <> $user } AS restatement,
             coalesce(m.edited, []) AS edited""",
         ids=list(ids),
-        wording=BY_WORDING,
+        user=BY_USER,
     )
     return {
         row["id"]: Marks(row["restored"] and native(row["restored"]), row["apart"], row["restatement"], row["edited"])
@@ -133,9 +150,9 @@ def ancestors(reader: Reader, id: str) -> list[str]:
 
 def restatements_in(reader: Reader, ids: Sequence[str]) -> dict[str, list[str]]:
     """The sources of each of these that is a job's merge."""
-    query = """UNWIND $ids AS id MATCH (:Memory {id: id})-[:MERGED_FROM {by: $wording}]->(m)
+    query = """UNWIND $ids AS id MATCH (:Memory {id: id})-[r:MERGED_FROM]->(m) WHERE r.by <> $user
     WITH id, collect(m.id) AS sources RETURN collect([id, sources])"""
-    return dict(value(reader, query, ids=list(ids), wording=BY_WORDING))
+    return dict(value(reader, query, ids=list(ids), user=BY_USER))
 
 
 def reinstate(change: Change, id: str) -> None:

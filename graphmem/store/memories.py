@@ -137,10 +137,12 @@ def rewrite(change: Change, old: Memory, new: Memory) -> None:
 
 
 def save_version(change: Change, id: str, replaced_at: datetime) -> None:
+    """Without a model's annotations, which may hold the words of other memories."""
     change.run(
         """MATCH (m:Memory {id: $id})
         CREATE (v:MemoryVersion)-[:VERSION_OF]->(m)
-        SET v = properties(m), v.status = 'superseded', v.valid_until = $at, v.digest = null""",
+        SET v = properties(m), v.status = 'superseded', v.valid_until = $at, v.digest = null,
+            v.keywords = null, v.inferred_tags = null, v.summary = CASE m.kind WHEN 'document' THEN m.summary END""",
         id=id,
         at=utc(replaced_at),
     )

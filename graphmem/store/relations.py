@@ -9,10 +9,12 @@ from graphmem.store.database import Reader, value
 from graphmem.store.rows import utc
 from graphmem.store.spaces import Change
 
-ANY_TYPE = "|".join(TYPES)
-_LINKABLE_TYPE = "|".join(relation.name.upper() for relation in LINKABLE)
 _SYMMETRIC = [name for name, relation in TYPES.items() if relation.name == relation.inverse]
-LINK = "[type(r), startNode(r) = m, other.id, coalesce(r.strength, 1.0), coalesce(r.by, 'user')]"
+# Predicates on `r`. A relation of a user's own type is known by its `inverse`.
+IS_TYPED = f"(r:{'|'.join(TYPES)} OR r.inverse IS NOT NULL)"
+_IS_LINKABLE = f"(r:{'|'.join(relation.name.upper() for relation in LINKABLE)} OR r.inverse IS NOT NULL)"
+_IS_SYMMETRIC = "(type(r) IN $symmetric OR coalesce(toUpper(r.inverse) = type(r), false))"
+LINK = "[type(r), startNode(r) = m, other.id, coalesce(r.strength, 1.0), coalesce(r.by, 'user'), r.inverse]"
 
 
 class Edge(NamedTuple):
@@ -23,6 +25,7 @@ class Edge(NamedTuple):
     strength: float = 1.0
     reason: str | None = None
     since: datetime | None = None  # of SUPERSEDES: when the target stopped being true
+    inverse: str | None = None  # of a user's own type
 
 
 def connect(change: Change, edges: Sequence[Edge]) -> None:
@@ -41,14 +44,15 @@ def connect(change: Change, edges: Sequence[Edge]) -> None:
         return
     linked = value(
         change,
-        """UNWIND $edges AS edge
-        MATCH (a:Memory {id: edge.source}), (b:Memory {id: edge.target})
-        WITH a, b, edge, [(a)-[r]-(b) WHERE type(r) = edge.type AND (startNode(r) = a OR edge.type IN $symmetric) | r]
+        f"""UNWIND $edges AS edge
+        MATCH (a:Memory {{id: edge.source}}), (b:Memory {{id: edge.target}})
+        WITH a, b, edge, [(a)-[r]-(b) WHERE type(r) = edge.type AND (startNode(r) = a OR {_IS_SYMMETRIC}) | r]
             AS existing
         WHERE existing = [] OR edge.by = $user
         FOREACH (old IN existing | DELETE old)
         CREATE (a)-[r:$(edge.type)]->(b)
         SET r.by = edge.by, r.strength = edge.strength, r.reason = edge.reason, r.since = edge.since,
+            r.inverse = edge.inverse,
             r.recorded_at = CASE WHEN edge.type <> 'SUPERSEDES' OR edge.by = $user THEN $now
                 WHEN a.recorded_at > b.recorded_at THEN a.recorded_at ELSE b.recorded_at END
         WITH a, b WHERE edge.by <> $similarity RETURN collect(a.id) + collect(b.id)""",
@@ -66,8 +70,8 @@ def disconnect(change: Change, source: str, type: str, target: str) -> bool:
     return bool(
         value(
             change,
-            """MATCH (a:Memory {id: $source})-[r]-(:Memory {id: $target})
-            WHERE type(r) = $type AND (startNode(r) = a OR $type IN $symmetric) DELETE r RETURN count(r)""",
+            f"""MATCH (a:Memory {{id: $source}})-[r]-(:Memory {{id: $target}})
+            WHERE type(r) = $type AND (startNode(r) = a OR {_IS_SYMMETRIC}) DELETE r RETURN count(r)""",
             source=source,
             type=type,
             target=target,
@@ -80,7 +84,7 @@ def drop_made_by(change: Change, id: str, makers: Sequence[str]) -> list[Link]:
     """Remove a memory's relations that these makers drew, lineage of merges aside."""
     rows = value(
         change,
-        f"""MATCH (m:Memory {{id: $id}})-[r:{_LINKABLE_TYPE}|SUPERSEDES]-(other:Memory) WHERE r.by IN $makers
+        f"""MATCH (m:Memory {{id: $id}})-[r]-(other:Memory) WHERE r.by IN $makers AND (r:SUPERSEDES OR {_IS_LINKABLE})
         WITH r, {LINK} AS link DELETE r RETURN collect(link)""",
         id=id,
         makers=list(makers),
@@ -96,9 +100,9 @@ def inherit(change: Change, merged: str, sources: Sequence[str]) -> None:
         value(
             change,
             f"""MATCH (merged:Memory {{id: $merged}})
-            UNWIND $sources AS id MATCH (m:Memory {{id: id}})-[r:{_LINKABLE_TYPE}]-(other:Memory)
-            WHERE other <> merged AND NOT other.id IN $sources
-            WITH merged, other, r, type(r) AS type, startNode(r) = m OR type(r) IN $symmetric AS outgoing
+            UNWIND $sources AS id MATCH (m:Memory {{id: id}})-[r]-(other:Memory)
+            WHERE {_IS_LINKABLE} AND other <> merged AND NOT other.id IN $sources
+            WITH merged, other, r, type(r) AS type, startNode(r) = m OR {_IS_SYMMETRIC} AS outgoing
             ORDER BY r.strength DESC
             WITH merged, other, type, outgoing, collect(r)[0] AS original
             WHERE NOT EXISTS {{ (merged)-[own]-(other) WHERE type(own) = type }}
@@ -124,19 +128,16 @@ def around(
     """The relations that lead from these memories, each with its start and reason: stated ones before similarity."""
     rows = value(
         reader,
-        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})-[r:{ANY_TYPE}]-(other:Memory)
-        WHERE other.space = $space AND NOT other.id IN $seen AND [type(r), startNode(r) = m] IN $directions
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})-[r]-(other:Memory)
+        WHERE {IS_TYPED} AND other.space = $space AND NOT other.id IN $seen AND ($names IS NULL OR CASE
+            WHEN startNode(r) = m THEN toLower(type(r)) ELSE coalesce(r.inverse, $inverses[type(r)]) END IN $names)
         WITH m, r, other ORDER BY type(r) = 'SIMILAR_TO', r.strength DESC, other.recorded_at LIMIT $limit
         RETURN collect([m.id, {LINK}, r.reason])""",
         space=space,
         ids=list(ids),
         seen=list(seen),
         limit=limit,
-        directions=[
-            [type, outgoing]
-            for type, relation in TYPES.items()
-            for name, outgoing in ((relation.name, True), (relation.inverse, False))
-            if names is None or name in names
-        ],
+        names=names,
+        inverses={type: relation.inverse for type, relation in TYPES.items()},
     )
     return [(start, Link._make(link), reason) for start, link, reason in rows]

@@ -18,9 +18,9 @@ RECORD = "m{.*, at: toString(m.at), recorded_at: toString(m.recorded_at)}"
 
 _PLAIN = (
     "id kind text title summary uri key external_id author role speaker thread status confidence importance protected "
-    "made_by llm"
+    "importance_by made_by llm"
 ).split()
-_LISTS = ("keywords", "tags", "sources", "masked")
+_LISTS = ("keywords", "tags", "inferred_tags", "sources", "masked")
 _TIMES = ("valid_until", "updated_at", "expires")
 
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from graphmem.errors import GraphMemError, InvalidInput
-from graphmem.interfaces.cli import demo, memories, server
+from graphmem.interfaces.cli import demo, llm, memories, server
 from graphmem.interfaces.cli.options import with_common_options
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app = typer.Typer(
 app.command()(with_common_options(demo.demo, scoped=False))
 for command in memories.COMMANDS:
     app.command(command.__name__.rstrip("_"), rich_help_panel="Memories")(with_common_options(command, scoped=True))
+app.command(rich_help_panel="The LLM")(with_common_options(llm.enrich, scoped=True))
+app.command(rich_help_panel="The LLM")(with_common_options(llm.limit, scoped=False))
 for command in server.COMMANDS:
     app.command(rich_help_panel="The store")(with_common_options(command, scoped=False))
 

@@ -70,11 +70,12 @@ def search(
     min_score: Annotated[float | None, Option(help="Leave out hits that score less.")] = None,
     history: Annotated[bool, Option("--history", help="Include what is no longer true.")] = False,
     rerank: Annotated[bool, Option("--rerank", help="Reorder the best hits with a cross-encoder.")] = False,
+    deep: Annotated[bool, Option("--deep", help="Have the LLM plan several searches.")] = False,
 ) -> None:
     """Find memories by meaning, words and relations."""
     options = given(depth=depth, mode=mode, hint=hint, as_of=as_of, known_at=known_at, recency=recency)
     with common.open(worker=False) as mem:
-        hits = mem.search(query, limit=limit, min_score=min_score, history=history, rerank=rerank, **options, **filters)
+        hits = mem.search(query, limit=limit, min_score=min_score, history=history, rerank=rerank, deep=deep, **options, **filters)
         output.warn(hits.warnings)
         lines = [line for hit in hits for line in output.hit_lines(hit)]
         output.show(common.as_json, hits, lines or [f"Nothing found for {mem.space}."])

@@ -1,0 +1,67 @@
+"""Checks on the facts that the model draws from a message."""
+
+import re
+from collections.abc import Iterator
+
+from graphmem.evolve import derived
+from graphmem.evolve.enrichment.proposals import Entry
+from graphmem.evolve.enrichment.sitting import Sitting
+from graphmem.language.statements import read
+from graphmem.language.support import is_negated, substance, supported
+from graphmem.model.records import Memory
+
+_MOST_FACTS = 12
+_LONGEST = 400
+_LEAST_CONFIDENCE = 0.5
+_OWN_SHARE = 0.5  # of a fact's terms; the turns before may supply the rest
+_SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
+_CLAUSE = re.compile(r"[,;]|\b(?:and|but)\b")
+
+
+def facts(sitting: Sitting, message: Memory, entry: Entry) -> Iterator[Memory]:
+    """Only from what a person said: an assistant may be repeating what it was told."""
+    seen: set[frozenset[str]] = set()
+    for fact in entry.facts[:_MOST_FACTS]:
+        text = " ".join(fact.text.split())
+        terms = frozenset(substance(text))
+        is_sound = message.role == "user" and fact.confidence >= _LEAST_CONFIDENCE and len(text) <= _LONGEST
+        if terms not in seen and sitting.judged(is_sound and _follows(sitting, message, text)):
+            seen.add(terms)
+            yield _drafted(sitting, message, text, fact.confidence)
+
+
+def _follows(sitting: Sitting, message: Memory, fact: str) -> bool:
+    who = f"{message.speaker or ''} {message.author or ''}"
+    said = sitting.texts[message.id]
+    context = [sitting.texts[id] for id in sitting.turns_before(message)]
+    return supported(fact, [who, said, *context]) and is_stated(fact, said, who)
+
+
+def is_stated(fact: str, said: str, who: str) -> bool:
+    """Whether enough of the fact is asserted in the text, and not denied there."""
+    claimed = substance(fact) - substance(who)
+    asserted = [sentence for sentence in _SENTENCE.findall(said) if claimed & substance(sentence)]
+    # A fact that is itself a wish or a plan may come from one.
+    if read(fact).asserts:
+        asserted = [sentence for sentence in asserted if read(sentence.strip()).asserts]
+    if not asserted or len(claimed & substance(" ".join(asserted))) < _OWN_SHARE * len(claimed):
+        return False
+    clauses = [clause for sentence in asserted for clause in _CLAUSE.split(sentence)]
+    nearest = max(clauses, key=lambda clause: len(claimed & substance(clause)))
+    return is_negated(fact) or not is_negated(nearest)
+
+
+def _drafted(sitting: Sitting, message: Memory, text: str, confidence: float) -> Memory:
+    lenders = sitting.lenders(text, [message.id])
+    # The speaker's name is no loan.
+    lenders &= sitting.lenders(" ".join(set(text.split()) - {message.speaker, message.author}), [message.id])
+    return derived.draft(
+        [message, *(memory for memory in sitting.numbered.values() if memory.id in lenders)],
+        "enrich",
+        text=text,
+        kind="fact",
+        at=message.at,
+        speaker=message.speaker,
+        author=message.author,
+        confidence=confidence,
+    )

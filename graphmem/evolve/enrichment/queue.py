@@ -1,0 +1,46 @@
+"""Which memories the model reads, and how many in one call."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from graphmem.language.support import substance, without_recalled
+from graphmem.model.records import Memory
+from graphmem.store.spaces import Change
+
+T = TypeVar("T", Memory, Memory | str)
+
+MOST_MEMORIES = 16
+MOST_CHARACTERS = 8000  # of the new texts in one call, and so of one
+_ROLES = (None, "user", "assistant")
+_LEAST_TERMS = 2  # "ok" and "thanks" are not worth a call
+
+
+def is_worth_reading(memory: Memory) -> bool:
+    if memory.made_by or memory.sources or memory.role not in _ROLES or memory.kind in ("profile", "personality"):
+        return False
+    said = without_recalled(memory.text)[:MOST_CHARACTERS]
+    return len(substance(said)) >= (_LEAST_TERMS if memory.role else 1)
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    characters = 0
+    for item in items:
+        length = min(len(item if isinstance(item, str) else item.text), MOST_CHARACTERS)
+        if batch and (len(batch) == MOST_MEMORIES or characters + length > MOST_CHARACTERS):
+            yield batch
+            batch, characters = [], 0
+        batch.append(item)
+        characters += length
+    if batch:
+        yield batch
+
+
+def calls_for(items: Iterable[Memory | str]) -> int:
+    """The most calls that enriching these takes, if none fails."""
+    return sum(1 for _ in batches(item for item in items if isinstance(item, str) or is_worth_reading(item)))
+
+
+def enqueue(change: Change, memories: Sequence[Memory], needs: str) -> None:
+    for batch in batches(memory for memory in memories if memory.llm and is_worth_reading(memory)):
+        change.enqueue("enrich", [memory.id for memory in batch], needs=needs)

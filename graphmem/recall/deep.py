@@ -1,0 +1,119 @@
+"""`deep=True`: the LLM turns a query into several searches, and tries again while they find little."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from graphmem.backend import Backend
+from graphmem.errors import Unavailable
+from graphmem.evolve import asking
+from graphmem.language.secrets import mask
+from graphmem.language.times import first_moment, last_moment
+from graphmem.model.filters import Search
+from graphmem.model.records import Hit, Hits
+from graphmem.model.scope import Scope
+from graphmem.recall import selecting
+from graphmem.recall.query import quoted_phrases
+
+MOST_ROUNDS = 3
+_MOST_QUESTIONS, _MOST_KEYWORDS, _MOST_FOUND = 3, 12, 5
+_QUERY_CHARACTERS, _PART_CHARACTERS = 2000, 300
+_WEAK = 0.4
+_TRUST = 0.9  # in a search that the model worded, beside the caller's own
+_AGREEMENT = 0.25  # what a second search that finds a memory adds
+
+
+class Plan(BaseModel):
+    keywords: list[str] = Field(json_schema_extra={"maxItems": 8})
+    questions: list[str] = Field(default=[], json_schema_extra={"maxItems": _MOST_QUESTIONS})
+    since: str | None = Field(default=None, description="YYYY-MM-DD")
+    until: str | None = None
+    recency: float | None = None
+
+
+def search(backend: Backend, scope: Scope, asked: Search, plainly: Callable[[Search], Hits]) -> Hits:
+    backend.require_llm("deep=True")
+    now = datetime.now(backend.settings.zone)
+    now = now if asked.now is None else first_moment(asked.now, now)
+    base = asked.model_copy(update={"deep": False, "min_score": None})
+    runs, tried = [plainly(base)], list[Search]()
+    warnings = list(runs[0].warnings)
+    for round in range(1, MOST_ROUNDS + 1):
+        try:
+            plan = asking.ask(backend, scope.home, "deep", _material(backend, asked, now, tried, runs), Plan)
+        except Unavailable as error:
+            warnings.append(f"{error} " + ("This is the plain result." if round == 1 else "The search went no deeper."))
+            break
+        new = [search for search in _searches(base, plan, now) if search not in (base, *tried)]
+        found = [plainly(search) for search in new]
+        runs, tried = runs + found, tried + new
+        if not new or not _is_weak(runs, found[: len(plan.questions)]):
+            break
+    hits = [hit for hit in _fused(runs) if hit.score >= (asked.min_score or 0)]
+    return Hits(hits[: asked.limit], warnings)
+
+
+def _material(
+    backend: Backend, asked: Search, now: datetime, tried: Sequence[Search], runs: Sequence[Hits]
+) -> dict[str, Any]:
+    def shown(text: str | None) -> str | None:
+        text = text and asking.clipped(text, _QUERY_CHARACTERS)
+        return mask(text)[0] if text and backend.settings.secrets != "keep" else text
+
+    material: dict[str, Any] = {"today": f"{now:%A %Y-%m-%d}", "query": shown(asked.query), "hint": shown(asked.hint)}
+    if tried:
+        found = [hit.passage for hit in _fused(runs) if asking.may_read(backend, hit.memory)][:_MOST_FOUND]
+        material["tried"] = list(dict.fromkeys(shown(search.query) for search in tried))
+        material["found"] = [asking.clipped(text, _PART_CHARACTERS) for text in found]
+    return {name: item for name, item in material.items() if item is not None}
+
+
+def _searches(base: Search, plan: Plan, now: datetime) -> Iterator[Search]:
+    """The questions come first. Every one keeps the caller's filters and quoted phrases."""
+    phrases = "".join(f' "{phrase}"' for phrase in quoted_phrases(base.query))
+    recency = min(plan.recency, 0.9) if base.recency is None and plan.recency and plan.recency > 0 else base.recency
+    for text in (*plan.questions[:_MOST_QUESTIONS], " ".join(plan.keywords[:_MOST_KEYWORDS])):
+        if words := re.sub(r'["“”]', " ", text[:_PART_CHARACTERS]).strip():
+            yield base.model_copy(update={"query": words + phrases, "hint": None, "recency": recency})
+    if recency != base.recency:
+        yield base.model_copy(update={"recency": recency})
+    if period := _period(base, plan, now):
+        yield base.model_copy(update=period)
+
+
+def _period(base: Search, plan: Plan, now: datetime) -> dict[str, datetime | None]:
+    """The model's range within the caller's. It adds a search and bars nothing, since a guess at dates can be wrong."""
+    own = selecting.for_search(base, now)
+    with contextlib.suppress(ValueError):
+        first = plan.since and first_moment(date.fromisoformat(plan.since[:10]), now)
+        last = plan.until and last_moment(date.fromisoformat(plan.until[:10]), now)
+        since = max(filter(None, (first or None, own.since)), default=None)
+        until = min(filter(None, (last or None, own.until)), default=None)
+        if (first or last) and not (since and until and since > until):
+            return {"since": since, "until": until}
+    return {}
+
+
+def _is_weak(runs: Sequence[Hits], parts: Sequence[Hits]) -> bool:
+    """Whether nothing good has been found, or nothing good for some part of the query."""
+    weak = [[not hits or hits[0].score < _WEAK for hits in group] for group in (runs, parts)]
+    return all(weak[0]) or any(weak[1])
+
+
+def _fused(runs: Sequence[Hits]) -> list[Hit]:
+    """On the scale of a plain search: a memory's best score, and a little for its second best."""
+    found: dict[object, list[tuple[float, Hit]]] = {}
+    for place, hits in enumerate(runs):
+        for hit in hits:
+            weighed = hit.score * (_TRUST if place else 1)
+            found.setdefault((hit.memory.id, hit.memory.updated_at), []).append((weighed, hit))
+    fused = []
+    for scored in found.values():
+        (best, hit), *others = sorted(scored, key=lambda pair: -pair[0])
+        second = others[0][0] if others else 0
+        fused.append(hit.model_copy(update={"score": round(best + _AGREEMENT * second * (1 - best), 4)}))
+    return sorted(fused, key=lambda hit: -hit.score)
