@@ -3,16 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from graphmem.errors import GraphMemError, IncompatibleStore, InvalidInput, NeedsLLM, NotFound, ReadOnly, Unavailable
+from graphmem.errors import (
+    Conflict,
+    GraphMemError,
+    IncompatibleStore,
+    InvalidInput,
+    NeedsLLM,
+    NotFound,
+    ReadOnly,
+    Unavailable,
+)
 
 if TYPE_CHECKING:
     from graphmem.async_client import AsyncGraphMem
     from graphmem.client import GraphMem
     from graphmem.model.records import Context, Deleted, Entity, Flushed, Hit, Hits, Job, Memory, Related, Step, Why
+    from graphmem.model.threads import Prompt, State, ThreadInfo
     from graphmem.providers.embedders import Embedder
 
 __all__ = [
     "AsyncGraphMem",
+    "Conflict",
     "Context",
     "Deleted",
     "Embedder",
@@ -28,14 +39,18 @@ __all__ = [
     "Memory",
     "NeedsLLM",
     "NotFound",
+    "Prompt",
     "ReadOnly",
     "Related",
+    "State",
     "Step",
+    "ThreadInfo",
     "Unavailable",
     "Why",
 ]
 
 _HOMES = {"GraphMem": "client", "AsyncGraphMem": "async_client", "Embedder": "providers.embedders"}
+_HOMES |= dict.fromkeys(("Prompt", "State", "ThreadInfo"), "model.threads")
 
 
 # On demand, so that the private server's supervisor, which lives long, carries none of it.

@@ -10,9 +10,11 @@ from graphmem.client import GraphMem
 from graphmem.model.filters import FilterArgs
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
+from graphmem.model.threads import ThreadInfo
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
+from graphmem.sdk.threads import Thread
 from graphmem.sdk.types import Types
 from graphmem.store.database import Connection
 
@@ -105,6 +107,25 @@ class AsyncForgetter(Wrapper[Forgetter]):
     policy = _awaited(Forgetter.policy)
 
 
+class AsyncThread(Wrapper[Thread]):
+    append = _awaited(Thread.append)
+    recent = _awaited(Thread.recent)
+    window = _awaited(Thread.window)
+    search = _awaited(Thread.search)
+    summary = _awaited(Thread.summary)
+    configure_summary = _awaited(Thread.configure_summary)
+    prompt = _awaited(Thread.prompt)
+    state = _awaited(Thread.state)
+    checkpoint = _awaited(Thread.checkpoint)
+    info = _awaited(Thread.info)
+    rename = _awaited(Thread.rename)
+    delete = _awaited(Thread.delete)
+
+    @property
+    def id(self) -> str:
+        return self._inner.id
+
+
 class AsyncGraphMem(Wrapper[GraphMem]):
     """GraphMem, awaited. It opens the store on `async with`, or at the first call."""
 
@@ -141,6 +162,9 @@ class AsyncGraphMem(Wrapper[GraphMem]):
             for memory in page:
                 yield memory
 
+    def thread(self, id: str | ThreadInfo) -> AsyncThread:
+        return AsyncThread(self._inner.thread(id))
+
     open = _awaited(GraphMem.open)
     close = _awaited(GraphMem.close)
     add = _awaited(GraphMem.add)
@@ -166,3 +190,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     merge = _awaited(GraphMem.merge)
     unmerge = _awaited(GraphMem.unmerge)
     feedback = _awaited(GraphMem.feedback)
+    threads = _awaited(GraphMem.threads)
+    share = _awaited(GraphMem.share)
+    unshare = _awaited(GraphMem.unshare)
+    shared_with = _awaited(GraphMem.shared_with)

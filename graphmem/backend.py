@@ -45,6 +45,7 @@ class Backend:
         self._left: dict[str, Row | None] = {}  # each space as this client last left it
         self.writes = 0  # how many changes this client has committed
         self.on_jobs: Callable[[int], None] = lambda _: None
+        self.follow_shares: Callable[[Change], None] = lambda _: None
         self.info = schema.set_up(db)
         if encoder:
             self._match(encoder)
@@ -80,7 +81,9 @@ class Backend:
     def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, int]:
         self.require_same_embedder(change.embedder, change.generation)
         result = work(change)
-        return result, change.finish(), sum(job["job"]["client"] == self.client for job in change.jobs)
+        self.follow_shares(change)
+        left, *_ = [each.finish() for each in change.everywhere]
+        return result, left, sum(job["job"]["client"] == self.client for each in change.everywhere for job in each.jobs)
 
     def _committed(self, space: Space, result: T, left: Row | None, queued: int) -> T:
         if len(self._left) > _REMEMBERED_SPACES:

@@ -7,14 +7,17 @@ from typing import Any, Self, Unpack
 
 from graphmem.errors import InvalidInput
 from graphmem.evolve.enrichment import later
-from graphmem.ingest import add, curate, delete, update
+from graphmem.ingest import add, curate, delete, sharing, update
 from graphmem.ingest.messages import Message, as_draft
+from graphmem.ingest.sharing import Recipient
+from graphmem.ingest.threads import after_clearing
 from graphmem.model.drafts import Details, Draft, Edit, NewDetails
 from graphmem.model.filters import Feedback, FilterArgs, Filters, Page, Search, SearchArgs, Wait
 from graphmem.model.llm import Enriching
 from graphmem.model.records import Context, Deleted, Flushed, Hits, Memory, MemoryOrId, Related
 from graphmem.model.relations import LinkArgs, RelatedArgs
 from graphmem.model.scope import Scope, Space
+from graphmem.model.threads import ThreadInfo
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.providers.embedders import Embedder
 from graphmem.recall import browse, context, search
@@ -22,6 +25,7 @@ from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
+from graphmem.sdk.threads import Thread, listed_threads
 from graphmem.sdk.types import Types
 from graphmem.settings import load_settings
 from graphmem.store import memories, spaces
@@ -124,6 +128,14 @@ class GraphMem:
         given = ((f"Message {place}: ", message) for place, message in enumerate(_several(messages, "messages")))
         return self._add([checked(Draft, as_draft(message, thread, place), place) for place, message in given], enrich)
 
+    def thread(self, id: str | ThreadInfo) -> Thread:
+        """A handle on one conversation, which need not exist yet."""
+        return Thread(self._runtime, self._scope, id)
+
+    def threads(self, *, limit: int = 100, after: ThreadInfo | None = None) -> builtins.list[ThreadInfo]:
+        """A page of this handle's own threads, the last changed first."""
+        return listed_threads(self._runtime, self._scope, limit, after)
+
     def _add(self, drafts: Sequence[Draft], enrich: bool = True) -> builtins.list[Memory]:
         if not flag("enrich", enrich):
             drafts = [draft.model_copy(update={"enrich": False}) for draft in drafts]
@@ -200,9 +212,11 @@ class GraphMem:
         """Erase this handle's own memories, whatever their status, or those that match the filters."""
         self._scope.require_writable()
         with self._runtime.call() as backend:
-            return delete.delete_all(
-                backend, browse.to_clear(backend, self._scope, checked(Filters, filters)), flag("dry_run", dry_run)
-            )
+            asked = checked(Filters, filters)
+            deleted = delete.delete_all(backend, browse.to_clear(backend, self._scope, asked), flag("dry_run", dry_run))
+            if not dry_run:
+                after_clearing(backend, self._scope, asked)
+            return deleted
 
     def link(
         self, source: MemoryOrId, relation: str, target: MemoryOrId, *, strength: float = 1.0, reason: str | None = None
@@ -254,6 +268,21 @@ class GraphMem:
         """A liked memory is never forgotten, and a disliked one sooner. None takes the feedback back."""
         with self._runtime.call() as backend:
             curate.feedback(backend, self._scope, id, checked(Feedback, {"liked": liked}).liked)
+
+    def share(self, id: MemoryOrId, **recipient: Unpack[Recipient]) -> Memory:
+        """Give a user, an agent or a group a copy that follows the original. Returns the copy."""
+        with self._runtime.call() as backend:
+            return sharing.share(backend, self._scope, id, recipient)
+
+    def unshare(self, id: MemoryOrId, **recipient: Unpack[Recipient]) -> Deleted:
+        """Erase one recipient's copy, or else all, with whatever was derived from them."""
+        with self._runtime.call() as backend:
+            return sharing.unshare(backend, self._scope, id, recipient)
+
+    def shared_with(self, id: MemoryOrId) -> builtins.list[Space]:
+        """The spaces that hold a copy."""
+        with self._runtime.call() as backend:
+            return sharing.recipients(backend, self._scope, id)
 
 
 def _several(items: Iterable[Any], name: str) -> Iterable[Any]:

@@ -17,6 +17,10 @@ class ReadOnly(GraphMemError):
     """This handle may read that, but not change it."""
 
 
+class Conflict(GraphMemError):
+    """Someone else changed it since it was read. Nothing was changed."""
+
+
 class Unavailable(GraphMemError):
     """The database, a model or a download did not answer. Worth a retry."""
 

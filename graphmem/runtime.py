@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from graphmem.backend import Backend, locate
 from graphmem.evolve.worker import Worker
+from graphmem.ingest import sharing
 from graphmem.providers.embedders import Embedder, LocalEmbedder, choose_embedder
 from graphmem.providers.encoder import Encoder
 from graphmem.recall.cache import Snapshots
@@ -72,6 +73,7 @@ class Runtime:
         encoder = self.new_encoder()
         with _loading(encoder):
             backend = Backend(self.settings, self.db, encoder)
+        backend.follow_shares = partial(sharing.follow, backend)
         atexit.unregister(self.close)
         atexit.register(self.close)
         return Running(backend, Worker(backend, self.settings.worker), Snapshots())

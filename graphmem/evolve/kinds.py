@@ -4,11 +4,12 @@ import contextlib
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
-from graphmem.evolve import forgetting
+from graphmem.evolve import forgetting, summary
 from graphmem.evolve.asking import PutOff
 from graphmem.evolve.enrichment.job import enrich_job
 from graphmem.evolve.enrichment.queue import MOST_MEMORIES
@@ -36,6 +37,8 @@ KINDS = {
     "embed": Kind(120, lambda backend, claim: embed_job(backend, claim.memories)),
     "enrich": Kind(30, lambda backend, claim: enrich_job(backend, claim.memories), MOST_MEMORIES),
     "refresh": Kind(15, lambda _, claim: lambda change: lineage.refresh_status(change, claim.memories)),
+    "summarise": Kind(30, partial(summary.job, with_llm=True), most=1),
+    "extract_summary": Kind(30, partial(summary.job, with_llm=False)),
     "forget": Kind(120, lambda _, __: forgetting.sweep),
 }
 

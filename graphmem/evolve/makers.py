@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from graphmem.backend import Backend
+from graphmem.evolve import summary
 from graphmem.model.records import Memory
 from graphmem.store import derivations, memories
 from graphmem.store.spaces import Change
@@ -23,6 +24,7 @@ def _draw_again(_: Backend, change: Change, fact: Memory, left: list[str]) -> No
 
 MAKERS: dict[str, Maker] = {
     "enrich": Maker(erased=_draw_again),
+    "summary": Maker(erased=summary.rebuild),
 }
 
 

@@ -158,6 +158,7 @@ class _Repeats:
         new = pending.memory
         return (
             old.status == "current"
+            and not old.made_by
             and abs(old.at - new.at) <= _REPEAT_WINDOW
             and all(getattr(old, name) == getattr(new, name) for name in pending.given - {"at"} | {"kind", "author"})
             and not self._changed_since(old)

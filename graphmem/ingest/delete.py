@@ -7,7 +7,7 @@ from graphmem.backend import Backend
 from graphmem.evolve import makers, merge, truth
 from graphmem.model.records import Deleted, Memory, MemoryOrId
 from graphmem.model.scope import Scope, Space
-from graphmem.store import derivations, erasure, lineage, memories
+from graphmem.store import derivations, erasure, lineage, memories, summaries
 from graphmem.store.spaces import Change
 
 _BATCH = 1000
@@ -45,7 +45,9 @@ def _delete(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
 def erase(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
     """Returns the memories that these had retired."""
     asked = set(ids)
-    made = [memory for memory in derivations.descendants(change, ids) if memory.id not in asked]
+    made = summaries.covering(change, ids)
+    made += derivations.descendants(change, [*ids, *(summary.id for summary in made)])
+    made = [memory for memory in made if memory.id not in asked]
     ids = [*ids, *(memory.id for memory in made)]
     gone = set(ids)
     merges: list[Memory] = [merged for merged in lineage.merges_of(change, ids) if merged.id not in gone]

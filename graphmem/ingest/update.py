@@ -4,17 +4,17 @@ from datetime import datetime
 from typing import Any
 
 from graphmem.backend import Backend
-from graphmem.errors import InvalidInput, NotFound
+from graphmem.errors import InvalidInput, NotFound, ReadOnly
 from graphmem.evolve import asking, indexing, makers, merge, truth
 from graphmem.evolve.enrichment import queue
-from graphmem.ingest import drafting
+from graphmem.ingest import drafting, threads
 from graphmem.ingest.delete import erase
 from graphmem.language.voices import cues_of
 from graphmem.model.drafts import Edit
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_KEY, BY_MODEL, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope
-from graphmem.store import annotations, derivations, entities, jobs, lineage, memories, passages, relations
+from graphmem.store import annotations, derivations, entities, jobs, lineage, memories, passages, relations, summaries
 from graphmem.store.spaces import Change
 
 Prepared = dict[tuple[str | None, str], indexing.Embedded]
@@ -35,6 +35,8 @@ def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Me
 
 def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], prepared: Prepared) -> Memory:
     old = locked(change, id)
+    if old.origin or old.made_by == summaries.MADE_BY:
+        raise ReadOnly(f"Memory {id} follows {'its original' if old.origin else 'its thread'}, and can't be updated.")
     new = drafting.edited(old, fields)
     if new == old:
         return old
@@ -63,6 +65,7 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
         reopened += merge.rebuild(backend, change, lineage.merges_of(change, [id]), erasing=False)
     truth.reconsider(backend, change, [id, *reopened])
     new = locked(change, id)
+    threads.after_update(backend, change, old, new)
     makers.after_update(backend, change, new)
     if backend.llm and (reworded or new.at != old.at) and asking.may_read(backend, new):
         queue.enqueue(change, [new], backend.llm.name)

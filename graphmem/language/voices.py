@@ -25,7 +25,7 @@ def voice(kind: str, role: str | None, speaker: str | None, author: str | None, 
 
 
 def voice_of(memory: Memory) -> Voice:
-    return voice(memory.kind, memory.role, memory.speaker, memory.author, memory.scope.group is not None)
+    return voice(memory.kind, memory.role, memory.speaker, memory.author, bool(memory.scope.group or memory.origin))
 
 
 _read_again = lru_cache(maxsize=20_000)(read)

@@ -61,6 +61,8 @@ class Memory(Record):
     made_by: str | None = None
     llm: str | None = None
     withheld: bool = False
+    shared_from: str | None = None
+    origin: Space | None = None
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -96,8 +96,12 @@ class Scope(Input):
     def owns(self, space: Space) -> bool:
         return space == self.home or (not self.group and space.owner == self.whole_user)
 
+    @property
+    def writable(self) -> bool:
+        return bool(self.user or self.group or self.shared or not self.agent)
+
     def require_writable(self) -> None:
-        if self.agent and not (self.user or self.group or self.shared):
+        if not self.writable:
             raise ReadOnly(
                 f"Every user of agent {self.agent!r} would read this. "
                 "Name the user, or pass shared=True (--shared) to change the agent's shared knowledge."

@@ -4,8 +4,8 @@ import re
 
 from pydantic import Field
 
+from graphmem.language.budget import estimate
 from graphmem.language.dates import with_dates
-from graphmem.language.passages import count_tokens
 from graphmem.model.filters import Search
 from graphmem.model.records import Context, Hit, Hits, Memory
 
@@ -28,15 +28,15 @@ def pack(hits: Hits, asked: Packing) -> Context:
     relevant = list(hits)
     if asked.min_score is None:
         relevant = [hit for hit in hits if hits[0].score >= ON_TOPIC and _is_relevant(hit, hits[0])]
-    room = asked.max_tokens - _tokens(f"{_OPENING}\n{_CLOSING}")
+    room = asked.max_tokens - estimate(f"{_OPENING}\n{_CLOSING}")
     lines: list[str] = []
     used: list[Hit] = []
     for hit in relevant:
         line = _entry(hit)
-        if not used and _tokens(line) > room:
+        if not used and estimate(line) > room:
             line = _shortened(line, room)
-        if line and _tokens(line) <= room:
-            room -= _tokens(line)
+        if line and estimate(line) <= room:
+            room -= estimate(line)
             lines.append(line)
             used.append(hit)
     return Context(text="\n".join([_OPENING, *lines, _CLOSING]) if used else "", hits=used, warnings=hits.warnings)
@@ -47,14 +47,10 @@ def _is_relevant(hit: Hit, best: Hit) -> bool:
     return hit.score >= (_RELEVANT if tied_in else _RELEVANT_BY_MEANING) * best.score
 
 
-def _tokens(text: str) -> int:
-    return max(count_tokens(text) + text.count("\n"), len(text) // 4) + 1
-
-
 def _shortened(line: str, room: int) -> str:
     """The best hit is worth giving in part, unless nothing of its text would be left."""
     label = line.index("] ") + 12
-    while len(line) > label and _tokens(line + " …") > room:
+    while len(line) > label and estimate(line + " …") > room:
         line = line[: len(line) * 9 // 10]
     return line + " …" if len(line) > label else ""
 

@@ -1,12 +1,12 @@
 """One search's view of the graph: what it may return, read through the cache."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 
 from graphmem.model.filters import Selection
 from graphmem.recall.cache import Snapshot
-from graphmem.store import cards, entities, indexes
+from graphmem.store import cards, entities, indexes, summaries
 from graphmem.store.cards import Card
 from graphmem.store.database import Reader
 from graphmem.store.passages import former
@@ -23,6 +23,9 @@ class Reading:
         self.selection = selection
         self.plain = plain
         self.spaces = snapshot.spaces + [former(space) for space in snapshot.spaces if versions]
+        if "summary" in (selection.filters.kinds or ()):
+            self.spaces += map(summaries.aside, snapshot.spaces)
+        self.without: Collection[str] = ()
         self._admitted: dict[str, bool] = {}
 
     def cards(self, passages: Iterable[str]) -> list[Card]:
@@ -30,7 +33,7 @@ class Reading:
         wanted = list(dict.fromkeys(passages))
         if missing := [passage for passage in wanted if passage not in held]:
             held.update((card.passage, card) for card in cards.load(self.db, self.spaces, missing))
-        return [held[passage] for passage in wanted if passage in held]
+        return [held[passage] for passage in wanted if passage in held and held[passage].id not in self.without]
 
     def mentions(self, names: Iterable[str]) -> dict[str, tuple[int, list[str]]]:
         held = self.snapshot.mentions

@@ -159,8 +159,12 @@ class Reconciler:
         for other in self._ranking.best(_CHECKED):
             theirs = pool.cards[other]
             alike = pool.vectors[row] @ pool.vectors[other] > 0.6
-            if alike and theirs.voice.person is not None and (successor := self._successors.get(theirs.id)):
-                self._ranking.outdate(row, pool.rows[successor], None)
+            if (
+                alike
+                and theirs.voice.person is not None
+                and (successor := self._successors.get(theirs.id)) in pool.rows
+            ):
+                self._ranking.outdate(row, pool.rows[successor or ""], None)
 
     def order_paraphrases(self, rows: list[int]) -> None:
         if self._prefers_newer:

@@ -1,7 +1,7 @@
 """A search, from the query to the hits: candidates, the walk, ranking and reconciliation."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -40,10 +40,11 @@ class Ranked(NamedTuple):
     rows: list[int]  # those that may be returned, the best first
 
 
-def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search) -> Hits:
+def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search, without: Collection[str] = ()) -> Hits:
+    """`without` are memories that the caller already has. They are neither returned nor measured against."""
     if asked.deep:
-        return deep.search(backend, scope, asked, partial(search, backend, snapshots, scope))
-    return with_candidates(backend, snapshots, scope, asked, lambda found: _hits(backend, found, asked))
+        return deep.search(backend, scope, asked, partial(search, backend, snapshots, scope, without=without))
+    return with_candidates(backend, snapshots, scope, asked, lambda found: _hits(backend, found, asked, without))
 
 
 def with_candidates(
@@ -68,7 +69,10 @@ def with_candidates(
     return use(found)
 
 
-def _hits(backend: Backend, found: Candidates, asked: Search) -> Hits:
+def _hits(backend: Backend, found: Candidates, asked: Search, without: Collection[str]) -> Hits:
+    if without:
+        found.reading.without = without
+        found.cards = [card for card in found.cards if card.id not in without]
     if not found.cards:
         return Hits([], found.warnings)
     ranking, reconciler, rows = rank(backend, found, asked)
@@ -109,15 +113,17 @@ def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked
     rows: dict[object, int] = {}
     for row in ranking.best():
         card = pool.cards[row]
+        original = card.row.get("shared_from")
         if (
             not shown[row]
             or card.id in reconciler.folded
             or (card.id in reconciler.hidden and not asked.history)
             or (allowed and card.id not in allowed)
+            or (original in pool.rows and shown[pool.rows[original]])
         ):
             continue
         if found.closed or _has_reason(found, ranking, row, unrelated):
-            rows.setdefault((card.id, asked.history and card.replaced_at), row)
+            rows.setdefault((original or card.id, asked.history and card.replaced_at), row)
             if len(rows) == count:
                 break
     return list(rows.values())

@@ -1,5 +1,7 @@
 """`mem.admin`: the only calls that reach across spaces."""
 
+from functools import partial
+
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
 from graphmem.evolve import kinds
@@ -11,7 +13,7 @@ from graphmem.model.records import Deleted, Job, Stats
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.runtime import Runtime
-from graphmem.store import erasure, jobs, memories, metering, spaces, statistics
+from graphmem.store import erasure, jobs, memories, metering, spaces, statistics, threads
 from graphmem.store.database import Connection
 
 
@@ -75,6 +77,8 @@ class Admin:
             ids = {space: memories.written_by(backend.db, space, name, part) for space in nearby if space.group}
             ids |= {space: memories.all_ids(backend.db, space) for space in theirs}
             deleted = delete_all(backend, ids, flag("dry_run", dry_run))
+            for space in [] if dry_run else (space for space in nearby if space.group):
+                backend.change(space, partial(threads.drop_written_by, writer=f"{part} {name}"), repeatable=True)
             for space in [] if dry_run else theirs:
                 backend.change(space, erasure.remove_empty_space, repeatable=True)
         return deleted

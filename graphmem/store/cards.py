@@ -29,7 +29,8 @@ _MOST_REPLACED = 5
 # A long memory's record is left until it is a hit.
 _OUTLINE = """m{.id, .space, .kind, .title, .key, .author, .group, .role, .speaker, .thread, .status, .valid_until,
     .expires, .importance, .made_by, .sources,
-    .happened_start, .happened_end, at: toString(m.at), recorded_at: toString(m.recorded_at)}"""
+    .happened_start, .happened_end, .shared_from,
+    at: toString(m.at), recorded_at: toString(m.recorded_at)}"""
 
 
 class Traits(NamedTuple):
@@ -104,7 +105,8 @@ class Card:
     @cached_property
     def voice(self) -> Voice:
         row = self.row
-        return voice(row["kind"], row.get("role"), self.speaker, row.get("author"), row.get("group") is not None)
+        among_others = bool(row.get("group") or row.get("shared_from"))
+        return voice(row["kind"], row.get("role"), self.speaker, row.get("author"), among_others)
 
     @cached_property
     def statement(self) -> Statement:

@@ -25,11 +25,13 @@ def remove(change: Change, ids: Sequence[str]) -> None:
     for speaker in set(speakers) & set(change.speakers):
         if not change.run(f"{IN_SPACE} AND m.speaker = $speaker RETURN m.id LIMIT 1", speaker=speaker):
             change.speakers.remove(speaker)
+    change.touch(ids)
     change.touch_all()
 
 
 def remove_empty_space(change: Change) -> None:
     """The Space node names its user, and may hold jobs that are for no memory."""
+    threads.drop(change, None)
     change.run(
         f"""MATCH (s:Space {{key: $space}}) WHERE NOT EXISTS {{ {IN_SPACE} }}
         CALL () {{ MATCH (c:Configuration {{space: $space}}) DELETE c }}

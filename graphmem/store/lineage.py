@@ -39,7 +39,8 @@ def refresh_status(change: Change, ids: Iterable[str]) -> None:
     pending = change.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
         OPTIONAL MATCH (m)<-[r:SUPERSEDES]-()
-        WITH m, min(r.since) AS until
+        WITH m, min(r.since) AS since
+        WITH m, CASE WHEN since IS NULL OR m.outdated_at < since THEN m.outdated_at ELSE since END AS until
         SET m.valid_until = until, m.status = CASE
             WHEN m.archived_at IS NOT NULL OR m.expires <= $now THEN 'archived'
             WHEN EXISTS { (m)<-[:MERGED_FROM]-() } THEN 'merged'

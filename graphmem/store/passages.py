@@ -139,7 +139,7 @@ def outdated(reader: Reader, generation: int, after: str, limit: int) -> list[Un
 def ids_in(reader: Reader, spaces: Sequence[str]) -> list[str]:
     query = """MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
     WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL
-    MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL RETURN collect(p.id)"""
+    MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space = m.space RETURN collect(p.id)"""
     return list(value(reader, query, spaces=spaces))
 
 

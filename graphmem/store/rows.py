@@ -18,7 +18,7 @@ RECORD = "m{.*, at: toString(m.at), recorded_at: toString(m.recorded_at)}"
 
 _PLAIN = (
     "id kind text title summary uri key external_id author role speaker thread status confidence importance protected "
-    "importance_by made_by llm"
+    "importance_by shared_from made_by llm"
 ).split()
 _LISTS = ("keywords", "tags", "inferred_tags", "sources", "masked")
 _TIMES = ("valid_until", "updated_at", "expires")
@@ -50,6 +50,7 @@ def to_properties(memory: Memory) -> Row:
         "digest": digest(memory.scope, memory.text),
         "defines": defined_term(memory),
         "tags": memory.tags,
+        "origin": memory.origin and memory.origin.model_dump_json(exclude_none=True),
         "withheld": memory.withheld or None,
         "metadata": json.dumps(memory.metadata, ensure_ascii=False) if memory.metadata else None,
         "data": None if memory.data is None else json.dumps(memory.data, ensure_ascii=False),
@@ -82,7 +83,7 @@ def to_memory(row: Row) -> Memory:
 
     fields = {name: row[name] for name in (*_PLAIN, *_LISTS, "withheld") if name in row}
     fields |= {name: local(row[name]) for name in (*_TIMES, "at", "recorded_at") if name in row}
-    fields |= {name: json.loads(row[name]) for name in ("metadata", "data") if name in row}
+    fields |= {name: json.loads(row[name]) for name in ("metadata", "data", "origin") if name in row}
     if "happened_start" in row:
         fields["happened"] = local(row["happened_start"]), local(row["happened_end"])
     if "dates" in row:

@@ -16,6 +16,7 @@ _STATUS = """CASE
                   AND ($f.as_of IS NULL OR merged.at <= $f.as_of) } THEN 'merged'
     WHEN EXISTS { (m)<-[r:SUPERSEDES]-() WHERE r.recorded_at <= $f.known_at AND r.since <= $f.valid_at }
         THEN 'superseded'
+    WHEN m.outdated_at <= $f.valid_at THEN 'superseded'
     ELSE 'current' END"""
 
 SELECTED = f"""($f.kinds IS NULL OR m.kind IN $f.kinds)

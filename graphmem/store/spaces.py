@@ -86,9 +86,9 @@ def everywhere(reader: Reader) -> list[Space]:
 class Change:
     """One transaction on one space. It holds the space's lock, so whatever it reads there stays true until it ends."""
 
-    def __init__(self, tx: Transaction, space: Space, client: str) -> None:
+    def __init__(self, tx: Transaction, space: Space, client: str | None) -> None:
         self.reader: Reader = self  # for a read that needs to see none of this change's writes
-        self._tx: Reader = tx
+        self._tx = tx
         self.is_retry = tx.is_retry
         # Nothing here may set a property from its own value. Neo4j takes a second lock for that and lets it go
         # again, so two writers that each did it twice would deadlock.
@@ -102,8 +102,8 @@ class Change:
         )
         self._begin(space, client, locked)
 
-    def _begin(self, space: Space, client: str, locked: Row) -> None:
-        self.client: str | None = client  # whose `flush` waits for the jobs made here
+    def _begin(self, space: Space, client: str | None, locked: Row) -> None:
+        self.client = client  # whose `flush` waits for the jobs made here
         self.space = space
         self._before: Row = {"revision": 0, "clock": 0, "changes": 0, "changed": "", "size": 0, "speakers": []}
         self._before |= locked["space"]
@@ -117,6 +117,9 @@ class Change:
         self.jobs: list[Row] = []
         self._touched: set[str] = set()
         self._touched_all = False
+        self.shares: bool = self._before.get("shares", False)
+        self.unfollowed: set[str] = set()  # changed memories whose shared copies have yet to follow
+        self._others: dict[Space, Change] = {}
         self._deferred = ""
         self._deferred_parameters: Row = {}
 
@@ -140,7 +143,19 @@ class Change:
 
     def touch(self, ids: Iterable[str]) -> None:
         """Have readers drop what they hold of these memories."""
-        self._touched.update(ids)
+        ids = set(ids)
+        self._touched |= ids
+        self.unfollowed |= ids
+
+    def across(self, space: Space) -> "Change":
+        """The same transaction on another space, for sharing alone. If two wait for each other, one is retried."""
+        if space != self.space and space not in self._others:
+            self._others[space] = Change(self._tx, space, self.client)
+        return self._others.get(space, self)
+
+    @property
+    def everywhere(self) -> "list[Change]":
+        return [self, *self._others.values()]
 
     def touch_all(self) -> None:
         self._touched_all = True
