@@ -122,7 +122,7 @@ def _revise(backend: Backend, change: Change, id: str, pending: Pending, embedde
     if "at" in pending.given and any(_holds(version, pending) for version in memories.versions(change, [id])):
         return
     new = pending.memory
-    update.apply(backend, change, id, _changeable(pending) | {"masked": new.masked}, {(new.title, new.text): embedded})
+    update.apply(backend, change, id, _changeable(pending) | {"masked": new.masked}, {update.wording(new): embedded})
 
 
 class _Repeats:

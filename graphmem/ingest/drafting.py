@@ -5,6 +5,7 @@ from typing import Any
 
 from graphmem.errors import InvalidInput
 from graphmem.language.dates import happened
+from graphmem.language.places import after_masking
 from graphmem.language.secrets import mask
 from graphmem.language.times import first_moment
 from graphmem.model.drafts import Draft, Edit
@@ -38,6 +39,11 @@ def given_fields(edit: Edit, settings: Settings, now: datetime) -> dict[str, Any
     for name in _MAY_HOLD_SECRETS:
         if name in fields:
             fields[name] = guarded(fields[name], settings, masked)
+    if edit.landmarks:
+        moved = after_masking(edit.landmarks, edit.text or "", fields.get("text") or "")
+        fields["landmarks"] = [
+            m.model_copy(update={"heading": guarded(m.heading, settings, masked)}) if m.heading else m for m in moved
+        ]
     for name in ("at", "expires"):
         if fields.get(name) is not None:
             fields[name] = first_moment(fields[name], now)
@@ -74,6 +80,8 @@ def edited(old: Memory, fields: dict[str, Any]) -> Memory:
             raise InvalidInput(f"{name} can be changed, but not removed.")
         changes[name] = Memory.model_fields[name].get_default(call_default_factory=True) if value is None else value
     new = old.model_copy(update=changes)
+    if new.text != old.text and "landmarks" not in fields:
+        new = new.model_copy(update={"landmarks": []})
     if (new.text, new.at) != (old.text, old.at):
         new = new.model_copy(update={"happened": happened(new.text, new.at)})
     held = str([getattr(new, name) for name in _MAY_HOLD_SECRETS]) if old.masked or new.masked else ""

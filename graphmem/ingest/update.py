@@ -14,10 +14,22 @@ from graphmem.model.drafts import Edit
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_KEY, BY_MODEL, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope
-from graphmem.store import annotations, derivations, entities, jobs, lineage, memories, passages, relations, summaries
+from graphmem.store import (
+    annotations,
+    derivations,
+    entities,
+    jobs,
+    lineage,
+    memories,
+    passages,
+    relations,
+    reuse,
+    summaries,
+)
 from graphmem.store.spaces import Change
 
-Prepared = dict[tuple[str | None, str], indexing.Embedded]
+Wording = tuple[str | None, str, tuple[int, ...]]
+Prepared = dict[Wording, indexing.Embedded]
 
 
 def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Memory:
@@ -28,8 +40,8 @@ def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Me
     new = drafting.edited(old, fields)
     # Embed before taking the lock.
     prepared: Prepared = {}
-    if _searchable(new) != _searchable(old):
-        prepared[_searchable(new)] = indexing.embed(backend, [new])[0]
+    if wording(new) != wording(old):
+        prepared[wording(new)] = indexing.embed(backend, [new], again=True)[0]
     return backend.change(old.scope, lambda change: apply(backend, change, old.id, fields, prepared), repeatable=True)
 
 
@@ -40,23 +52,23 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     new = drafting.edited(old, fields)
     if new == old:
         return old
-    if _searchable(new) != _searchable(old) or new.at != old.at:
+    if wording(new) != wording(old) or new.at != old.at:
         old = _without_enrichment(backend, change, old)
         new = drafting.edited(old, fields)
     new = new.model_copy(update={"updated_at": change.tick()})
-    if _searchable(new) != _searchable(old) and not asking.may_read(backend, old):
+    if wording(new) != wording(old) and not asking.may_read(backend, old):
         new = new.model_copy(update={"llm": None})
     reopened = leave_restatement(change, old)
     if old.merged_from:
         lineage.note_edits(change, id, {*lineage.marks(change, [id])[id].edited, *fields})
     memories.save_version(change, id, change.now)
-    if reworded := _searchable(new) != _searchable(old):
-        passages.retire(change, id)
+    if reworded := wording(new) != wording(old):
+        embedded = prepared.get(wording(new)) or indexing.embed(backend, [new], again=True)[0]
+        gained = reuse.carry_over(change, old, new, indexing.passages_of(new, embedded))
     memories.rewrite(change, old, new)
     if reworded:
         entities.unmention(change, [id])
-        embedded = prepared.get(_searchable(new)) or indexing.embed(backend, [new])[0]
-        indexing.index(change, [indexing.passages_of(new, embedded)])
+        indexing.index(change, [gained])
     else:
         passages.relabel(change, id, " ".join(cues_of(new)))
     unlinked = relations.drop_made_by(change, id, [BY_KEY, BY_WORDING, *[BY_SIMILARITY] * reworded])
@@ -100,5 +112,6 @@ def leave_restatement(change: Change, memory: Memory) -> list[str]:
     return [id for merged in merges if marks[merged.id].restatement for id in merge.dissolve(change, merged)]
 
 
-def _searchable(memory: Memory) -> tuple[str | None, str]:
-    return memory.title, memory.text
+def wording(memory: Memory) -> Wording:
+    """All that its passages depend on."""
+    return memory.title, memory.text, memory.openings

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, StrictBool
 
+from graphmem.model.places import Landmarks
 from graphmem.model.values import Fraction, Input, Json, Line, Metadata, Name, Names, Text, Time, When
 
 Role = Literal["user", "assistant", "system", "developer", "tool"]
@@ -51,6 +52,7 @@ class Edit(Input):
     importance: Fraction | None = None
     confidence: Fraction | None = None
     protected: StrictBool | None = None
+    landmarks: Landmarks | None = None
 
 
 class Draft(Edit):

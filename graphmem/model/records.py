@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphmem.errors import InvalidInput
+from graphmem.model.places import Landmark, Place
 from graphmem.model.scope import Space
 from graphmem.model.values import Fraction, Input, storable
 
@@ -58,6 +59,7 @@ class Memory(Record):
     collections: list[str] = Field(default_factory=list)
     protected: bool = False
     masked: list[str] = Field(default_factory=list)
+    landmarks: list[Landmark] = Field(default_factory=list)
     made_by: str | None = None
     llm: str | None = None
     withheld: bool = False
@@ -74,6 +76,11 @@ class Memory(Record):
     def order(self) -> tuple[datetime, datetime]:
         """Sorts by when it was said, then by the order of adding."""
         return self.at, self.recorded_at
+
+    @property
+    def openings(self) -> tuple[int, ...]:
+        """Where in its text a new passage must begin."""
+        return tuple(landmark.offset for landmark in self.landmarks if landmark.opens)
 
     @property
     def first_said(self) -> datetime:
@@ -137,6 +144,7 @@ class Hit(Record):
     score: float
     why: Why
     passage: str
+    place: Place | None = None
     replaces: list[Memory] = Field(default_factory=list)
     conflicts: list[Memory] = Field(default_factory=list)
     facts: list[Memory] = Field(default_factory=list)

@@ -58,7 +58,8 @@ def _shortened(line: str, room: int) -> str:
 def _entry(hit: Hit) -> str:
     memory = hit.memory
     text = with_dates(hit.passage, memory.at)
-    line = f"- [{_label(memory)}] {f'{memory.title}: ' if memory.title else ''}{text}"
+    place = f", {hit.place}" if hit.place and memory.landmarks else ""
+    line = f"- [{_label(memory)}{place}] {f'{memory.title}: ' if memory.title else ''}{text}"
     if hit.facts and any(step.relation == "derived_from" for step in hit.why.path):
         line += f" (Read as: {_quoted(hit.facts[0])}.)"
     if memory.status == "superseded" and memory.valid_until:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from graphmem.language.places import place_of
 from graphmem.model.filters import Selection
 from graphmem.model.records import Hit, Memory
 from graphmem.recall.ranking import Ranking
@@ -36,6 +37,7 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
                     score=scores[row],
                     why=ranking.why(row),
                     passage=card.text,
+                    place=place_of(memory, card.text, card.start, ranking.pool.query.terms),
                     replaces=replaces,
                     conflicts=conflicts,
                     facts=[fact for held in drawn if (fact := held.memory())],

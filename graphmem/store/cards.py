@@ -46,12 +46,13 @@ class Card:
     """Never changed once it is made, so that searches can share it."""
 
     def __init__(self, fields: Sequence[Any]) -> None:
-        passage, text, terms, cues, sketch, words, timely, held, row, before, after, links, names = fields
+        passage, text, start, terms, cues, sketch, words, timely, held, row, before, after, links, names = fields
         self.passage: str = passage
         self.row: Row = row
         self.id: str = row["id"]
         self.whole = text is None
         self.text: str = row["text"] if text is None else text
+        self.start: int = start or 0
         self.terms: dict[str, int] = dict(Counter(terms.split()))
         self.length = terms.count(" ") + 1
         self.cues: frozenset[str] = frozenset((cues or "").split())
@@ -123,7 +124,7 @@ def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list
     rows = value(
         reader,
         f"""UNWIND $ids AS id MATCH (p:Passage {{id: id}})<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces
-        RETURN collect([id, p.text, p.terms, p.cues, p.sketch, p.words, p.timely,
+        RETURN collect([id, p.text, p.start, p.terms, p.cues, p.sketch, p.words, p.timely,
             [toString(p.recorded_at), toString(p.replaced_at)],
             CASE WHEN p.text IS NULL THEN {RECORD} ELSE {_OUTLINE} END,
             [(m)<-[:NEXT]-(o) | o.id] + [(m)<-[:NEXT]-()<-[:NEXT]-(o) | o.id],

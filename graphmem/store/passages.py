@@ -24,6 +24,7 @@ class Passage(NamedTuple):
     cues: str
     timely: bool
     encoded: Encoded | None
+    start: int = 0  # in the memory's text
 
     @property
     def id(self) -> str:
@@ -58,6 +59,7 @@ def create(change: Change, passages: Sequence[Passage], *, may_wait: bool = Fals
             "memory": p.memory,
             "vector": p.encoded and p.encoded.vector.tolist(),
             "properties": {"id": p.id, "text": p.text, "terms": p.terms, "cues": p.cues or None, "timely": p.timely}
+            | ({"start": p.start} if p.text else {})
             | _packed(p.encoded, change.generation),
         }
         for p in passages
@@ -89,13 +91,14 @@ def copy(change: Change, source: str, target: str) -> None:
     )
 
 
-def retire(change: Change, id: str) -> None:
+def retire(change: Change, id: str, sparing: Sequence[str] = ()) -> None:
     change.run(
-        """MATCH (m:Memory {id: $id})-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL
+        """MATCH (m:Memory {id: $id})-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL AND NOT p.id IN $sparing
         SET p.id = p.id + '~' + toString($now), p.space = $former, p.replaced_at = $now, p.cues = null,
             p.text = coalesce(p.text, m.text), p.terms = coalesce(p.own_terms, p.terms),
             p.fresh_in = null, p:Indexed""",
         id=id,
+        sparing=Bulky(sparing),
         now=change.now,
         former=former(change.space.key),
     )

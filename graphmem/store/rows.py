@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from graphmem.language.voices import defined_term
+from graphmem.model import places
 from graphmem.model.records import Memory, Status
 from graphmem.model.scope import Space
 from graphmem.model.values import flatten
@@ -54,6 +55,7 @@ def to_properties(memory: Memory) -> Row:
         "withheld": memory.withheld or None,
         "metadata": json.dumps(memory.metadata, ensure_ascii=False) if memory.metadata else None,
         "data": None if memory.data is None else json.dumps(memory.data, ensure_ascii=False),
+        "landmarks": places.to_json(memory.landmarks),
         "utc_offset": int((memory.at.utcoffset() or timedelta()).total_seconds()),
         "dates": [utc(date) for date in memory.dates] or None,
         "happened_start": utc(start),
@@ -83,7 +85,7 @@ def to_memory(row: Row) -> Memory:
 
     fields = {name: row[name] for name in (*_PLAIN, *_LISTS, "withheld") if name in row}
     fields |= {name: local(row[name]) for name in (*_TIMES, "at", "recorded_at") if name in row}
-    fields |= {name: json.loads(row[name]) for name in ("metadata", "data", "origin") if name in row}
+    fields |= {name: json.loads(row[name]) for name in ("metadata", "data", "origin", "landmarks") if name in row}
     if "happened_start" in row:
         fields["happened"] = local(row["happened_start"]), local(row["happened_end"])
     if "dates" in row:

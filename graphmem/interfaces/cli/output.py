@@ -52,6 +52,8 @@ def memory_lines(memory: Memory) -> Iterator[str]:
 def hit_lines(hit: Hit) -> Iterator[str]:
     yield f"{typer.style(f'{hit.score:.2f}', bold=True)}  {_labelled(hit.memory, hit.passage)}"
     yield dim(f"      {hit.memory.id}  {hit.memory.at:%Y-%m-%d}  {hit.why}")
+    if hit.place:
+        yield dim(f"      {hit.place}  {hit.memory.uri or ''}".rstrip())
     yield from (f"      replaces: {brief(old.text)}" for old in hit.replaces)
     yield from (f"      conflicts with: {brief(other.text)}" for other in hit.conflicts)
 
