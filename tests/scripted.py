@@ -87,3 +87,13 @@ def scripted_model():
             yield model
         finally:
             httpd.shutdown()
+
+
+def for_each(entry):
+    """A script for `enrich` from a function of one new text and the number of each text that was shown."""
+
+    def answer(material):
+        numbers = {shown["text"]: shown["n"] for shown in material["new"] + material["known"]}
+        return {"memories": [{"n": new["n"]} | (entry(new["text"], numbers) or {}) for new in material["new"]]}
+
+    return answer
