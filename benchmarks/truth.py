@@ -24,17 +24,14 @@ def distractors(data: Path, seed: str) -> list[str]:
     return list({topic: text for text, topic in rows}.values())[:DISTRACTORS]
 
 
-def store_pair(mem: GraphMem, case: dict[str, str]) -> list[Memory]:
-    dated = {"first": FIRST_SAID, "second": FIRST_SAID + timedelta(days=150)}
-    message = {"role": "user"} if case["form"] == "chat" else {}
-    return [
-        mem.add(case[turn], at=at, external_id=turn, thread=turn if message else None, **message)
-        for turn, at in dated.items()
-    ]
+def store_turn(mem: GraphMem, case: dict[str, str], turn: str) -> Memory:
+    at = FIRST_SAID + timedelta(days=150 * (turn == "second"))
+    message = {"role": "user", "thread": turn} if case["form"] == "chat" else {}
+    return mem.add(case[turn], at=at, external_id=turn, **message)
 
 
 def outcomes(mem: GraphMem, case: dict[str, str], others: list[str]) -> dict[str, bool]:
-    first, second = store_pair(mem, case)
+    first, second = store_turn(mem, case, "first"), store_turn(mem, case, "second")
     if mem.count(status="any") < len(others):
         mem.add_many({"text": text, "at": FIRST_SAID + timedelta(days=200, hours=n)} for n, text in enumerate(others))
         mem.flush()
