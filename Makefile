@@ -1,13 +1,19 @@
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
+MEDIA_BIN := .venv/media/$(SCRIPTS)
 
-.PHONY: demo test lint
+.PHONY: demo test test-media lint
 
 demo: .venv/installed
 	$(BIN)/graphmem demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q
+
+# The real image and speech models. PyTorch and they take several gigabytes, so they get an environment of their own.
+test-media: .venv/media/installed
+	$(MEDIA_BIN)/python -m pytest -q tests/models
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -22,4 +28,9 @@ lint: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev]"
+	touch $@
+
+.venv/media/installed: pyproject.toml
+	$(PYTHON) -m venv .venv/media
+	$(MEDIA_BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev,media]"
 	touch $@

@@ -1,0 +1,1 @@
+"""The originals of pictures, sound and video, and the jobs that look at them and listen to them."""

@@ -1,0 +1,54 @@
+"""Finish a restored space, which may hold newer memories, or have been exported while it changed."""
+
+from datetime import UTC, datetime
+from functools import partial
+
+from graphmem.backend import Backend
+from graphmem.evolve import keys
+from graphmem.evolve.media import originals
+from graphmem.model.scope import Space
+from graphmem.store import erasure, lineage, memories
+from graphmem.store.backup import mending
+from graphmem.store.spaces import Change
+
+_THREADS_AT_ONCE = 100
+
+
+def mend(backend: Backend, space: Space, exported_at: datetime, unsettled_since: datetime | None) -> int:
+    """Returns how many of the added memories were dropped again, since their sources no longer bear them out."""
+    run = partial(backend.change, space, repeatable=True)
+    if backend.change(space, mending.has_older_memories, repeatable=True):
+        unsettled_since = datetime.min.replace(tzinfo=UTC)
+    dropped = 0
+    while unsettled_since and (count := backend.change(space, partial(_drop_unfounded, exported_at=exported_at))):
+        dropped += count
+    threads = backend.change(space, mending.threads_added_to, repeatable=True)
+    for start in range(0, len(threads), _THREADS_AT_ONCE):
+        run(partial(mending.rechain, threads=threads[start : start + _THREADS_AT_ONCE]))
+    if unsettled_since:
+        run(mending.drop_unmentioned)
+        originals.discard_released(backend, space)
+    while run(partial(_settle_some, since=unsettled_since)):
+        pass
+    return dropped
+
+
+def _drop_unfounded(change: Change, exported_at: datetime) -> int:
+    if ids := mending.unfounded(change, exported_at):
+        freed = lineage.retired_by(change, ids)
+        erasure.remove(change, ids)
+        lineage.refresh_status(change, freed)
+    return len(ids)
+
+
+def _settle_some(change: Change, since: datetime | None) -> bool:
+    """Whether there was anything left to settle."""
+    ids = mending.take_added(change)
+    change.touch_all()
+    if ids and since:
+        lineage.refresh_status(change, [*ids, *lineage.retired_by(change, ids)])
+        loose = [m for m in memories.load(change, ids).values() if (m.updated_at or m.recorded_at) >= since]
+        keys.chain(change, loose)
+        if loose:
+            change.enqueue("link", [memory.id for memory in loose])
+    return ids is not None

@@ -1,0 +1,132 @@
+"""Read a space a page at a time."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from graphmem.store.backup.layout import KEYS, PARTS, Node, Pending, Relationship, Whole
+from graphmem.store.database import Reader, Row, value
+from graphmem.store.media import DISCARD
+from graphmem.store.rows import native
+
+PAGE_BYTES = 2_000_000
+
+_PAGE_NODES = 500
+_NODE_BYTES = 4000  # about what a node with a vector takes
+_PART = f"(n)-[:{'|'.join(PARTS.values())}]-(p)"
+_ADDRESS = " ".join(
+    f"WHEN o:{label} THEN ['{label}', {', '.join(f'o.{key}' for key in keys)}]" for label, keys in KEYS.items()
+)
+_BY_AUTHOR = "($author IS NULL OR [{0}.author_is, {0}.author] = $author)"
+_OUTGOING = f"""[(n)-[r]->(o) WHERE o.space = $space AND ({" OR ".join(f"o:{label}" for label in KEYS)})
+    AND {_BY_AUTHOR.format("o")} | [type(r), CASE {_ADDRESS} END, properties(r)]]"""
+
+
+class Portion(NamedTuple):
+    """A space, or only what one author wrote in it."""
+
+    space: str
+    author: list[str] | None  # whether a user or an agent, and the name
+
+
+class Page(NamedTuple):
+    wholes: Sequence[Whole] = ()
+    relationships: Sequence[Relationship] = ()
+    jobs: Sequence[Pending] = ()
+    size: int = 0  # roughly, in bytes
+    last: Any = None  # where the next page begins; None after the last
+
+
+def hold(tx: Reader, space: str) -> Row | None:
+    """Keep a space's writers waiting until the transaction ends. None if it has been erased."""
+    query = "MATCH (s:Space {key: $key}) SET s.locked = true REMOVE s.locked RETURN properties(s) AS space"
+    return next((row["space"] for row in tx.run(query, key=space)), None)
+
+
+def memories(reader: Reader, portion: Portion, after: tuple[datetime, str] | None) -> Page:
+    """In the order of adding."""
+    ids, size, last = [], 0, None
+    for id, recorded_at, weight in _weighed(reader, portion, after, _PAGE_NODES):
+        ids.append(id)
+        size, last = size + weight, (native(recorded_at), id)
+        if size >= PAGE_BYTES:
+            break
+    rows = value(
+        reader,
+        f"""UNWIND $ids AS id MATCH (n:Memory {{id: id}})
+        RETURN collect([properties(n), {_OUTGOING}, [{_PART} | [labels(p), properties(p)]]])""",
+        ids=ids,
+        **portion._asdict(),
+    )
+    return _page("Memory", rows)._replace(size=size, last=last)
+
+
+def _weighed(reader: Reader, portion: Portion, after: tuple[datetime, str] | None, limit: int) -> list[list[Any]]:
+    start, id = after or (datetime.min.replace(tzinfo=UTC), "")
+    query = f"""MATCH (n:Memory) USING INDEX n:Memory(space, recorded_at)
+    WHERE n.space = $space AND n.recorded_at >= $start AND (n.recorded_at > $start OR n.id > $id)
+        AND {_BY_AUTHOR.format("n")}
+    WITH n ORDER BY n.space, n.recorded_at, n.id LIMIT $limit
+    RETURN collect([n.id, toString(n.recorded_at), reduce(bytes = 0, x IN [n] + [{_PART} | p] | bytes + $each
+        + size(coalesce(x.text, '')) + size(coalesce(x.metadata, '')) + size(coalesce(x.data, '')))])"""
+    return list(value(reader, query, start=start, id=id, limit=limit, each=_NODE_BYTES, **portion._asdict()))
+
+
+def nodes(label: str, reader: Reader, portion: Portion, after: list[str] | None) -> Page:
+    """By their keys."""
+    keys = [f"n.{key}" for key in KEYS[label]]
+    later = "false"
+    for place, key in reversed(list(enumerate(keys))):
+        later = f"{key} > $after[{place}] OR ({key} = $after[{place}] AND ({later}))"
+    rows = value(
+        reader,
+        f"""MATCH (n:{label}) WHERE n.space = $space AND {keys[0]} >= coalesce($after[0], '')
+            AND {" AND ".join(f"{key} IS NOT NULL" for key in keys)} AND ($after IS NULL OR {later})
+        WITH n ORDER BY n.space, {", ".join(keys)} LIMIT $limit RETURN collect([properties(n), {_OUTGOING}, []])""",
+        after=after,
+        limit=_PAGE_NODES,
+        **portion._asdict(),
+    )
+    page = _page(label, rows)
+    last = page.wholes[-1].node.address[1:] if len(rows) == _PAGE_NODES else None
+    return page._replace(size=len(rows) * _NODE_BYTES, last=last)
+
+
+def _page(label: str, rows: list[list[Any]]) -> Page:
+    wholes, relationships = [], []
+    for properties, outgoing, parts in rows:
+        node = Node(label, properties)
+        own = [Node(part, held) for part in PARTS for labels, held in parts if part in labels]
+        wholes.append(Whole(node, sorted(own, key=_part_order)))
+        found = [Relationship(type, node.address, end, dict(sorted(held.items()))) for type, end, held in outgoing]
+        relationships += sorted(found, key=repr)
+    return Page(wholes, relationships)
+
+
+def _part_order(part: Node) -> tuple[object, ...]:
+    held = part.properties
+    return list(PARTS).index(part.label), held.get("id", ""), str(held.get("valid_until")), held.get("seconds", 0)
+
+
+def jobs(reader: Reader, portion: Portion, after: str | None) -> Page:
+    """Only a job that was set for a later time keeps its `due`."""
+    rows = value(
+        reader,
+        f"""MATCH (j:Job) WHERE j.space = $space AND j.id > $after AND j.kind <> $discard
+        WITH j ORDER BY j.space, j.id LIMIT $limit
+        RETURN collect([j{{.*, due: CASE WHEN j.attempts = 0 AND j.due > datetime() THEN j.due END}},
+            COLLECT {{ MATCH (j)-[:FOR]->(m) WHERE {_BY_AUTHOR.format("m")} RETURN m.id ORDER BY m.id }}])""",
+        after=after or "",
+        discard=DISCARD,
+        limit=_PAGE_NODES,
+        **portion._asdict(),
+    )
+    found = [Pending(*row) for row in rows if row[1] or not portion.author]
+    last = rows[-1][0]["id"] if len(rows) == _PAGE_NODES else None
+    return Page(jobs=found, size=len(rows) * _NODE_BYTES, last=last)
+
+
+def count(reader: Reader, portion: Portion) -> int:
+    query = f"""MATCH (n:Memory) USING INDEX n:Memory(space, recorded_at)
+    WHERE n.space = $space AND n.recorded_at IS NOT NULL AND {_BY_AUTHOR.format("n")} RETURN count(n)"""
+    return int(value(reader, query, **portion._asdict()))

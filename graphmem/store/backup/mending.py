@@ -1,0 +1,82 @@
+"""Fit what a restore has added to what is in the space."""
+
+from datetime import datetime
+from itertools import pairwise
+
+from graphmem.store.backup.layout import RESTORING
+from graphmem.store.database import value
+from graphmem.store.memories import IN_SPACE
+from graphmem.store.spaces import Change
+
+_BATCH = 1000
+_ADDED = f"MATCH (n:{RESTORING}) WHERE n.space = $space"
+
+
+def has_older_memories(change: Change) -> bool:
+    return bool(change.run(f"{IN_SPACE} AND NOT m:{RESTORING} RETURN m.id LIMIT 1"))
+
+
+def unfounded(change: Change, exported_at: datetime) -> list[str]:
+    """What was made from memories that are missing, or that have since been changed, unmerged or merged again."""
+    query = f"""{_ADDED} AND n:Memory AND any(id IN n.sources WHERE NOT EXISTS {{
+        MATCH (source:Memory {{id: id, space: $space}})
+        WHERE source:{RESTORING} OR NOT (coalesce(source.updated_at > $exported_at, false) OR (
+            EXISTS {{ (n)-[:MERGED_FROM]->(source) }}
+            AND (source.kept_apart IS NOT NULL OR COUNT {{ (source)<-[:MERGED_FROM]-() }} > 1)))
+    }}) WITH n LIMIT $batch RETURN collect(n.id)"""
+    return list(value(change, query, exported_at=exported_at, batch=_BATCH))
+
+
+def threads_added_to(change: Change) -> list[str]:
+    """Gives each added message its thread, if the export lacked it."""
+    change.run(
+        f"""{_ADDED} AND n:Memory AND n.thread IS NOT NULL AND NOT EXISTS {{ (n)-[:IN_THREAD]->() }}
+        MERGE (t:Thread {{space: $space, id: n.thread}}) ON CREATE SET t += $scope, t.title = n.thread
+        CREATE (n)-[:IN_THREAD]->(t)""",
+        scope=dict(change.space),
+    )
+    query = (
+        f"{_ADDED} AND (n:Memory OR n:Thread) RETURN collect(DISTINCT CASE WHEN n:Thread THEN n.id ELSE n.thread END)"
+    )
+    return list(value(change, query))
+
+
+def rechain(change: Change, threads: list[str]) -> None:
+    """Have NEXT run through each thread in the order of adding."""
+    rows = change.run(
+        """UNWIND $threads AS id MATCH (t:Thread {space: $space, id: id})
+        RETURN id, COLLECT { MATCH (t)<-[:IN_THREAD]-(m:Memory)
+            RETURN [m.id, [(m)-[:NEXT]->(o) | o.id]] ORDER BY m.recorded_at, m.id } AS chain""",
+        threads=threads,
+    )
+    wrong = [
+        [id, following]
+        for row in rows
+        for (id, linked), (following, _) in pairwise([*row["chain"], (None, [])])
+        if linked != ([following] if following else [])
+    ]
+    change.run(
+        """UNWIND $wrong AS pair MATCH (m:Memory {id: pair[0]})
+        FOREACH (old IN [(m)-[r:NEXT]->() | r] | DELETE old)
+        WITH m, pair MATCH (following:Memory {id: pair[1]}) CREATE (m)-[:NEXT]->(following)""",
+        wrong=wrong,
+    )
+    change.run(
+        "UNWIND $ends AS pair MATCH (t:Thread {space: $space, id: pair[0]}) SET t.last = pair[1]",
+        ends=[[row["id"], row["chain"][-1][0] if row["chain"] else None] for row in rows],
+    )
+
+
+def drop_unmentioned(change: Change) -> None:
+    change.run(f"{_ADDED} AND n:NamedEntity AND NOT EXISTS {{ (n)<-[:MENTIONS]-() }} DETACH DELETE n")
+
+
+def take_added(change: Change) -> list[str] | None:
+    """Take the mark off some added nodes, and return the memories among them. None if no node has it."""
+    count, ids = value(
+        change,
+        f"""{_ADDED} WITH n LIMIT $batch REMOVE n:{RESTORING}
+        RETURN [count(n), collect(CASE WHEN n:Memory THEN n.id END)]""",
+        batch=_BATCH,
+    )
+    return ids if count else None
