@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
 from graphmem.backend import Backend
@@ -44,39 +45,41 @@ class Portrait(Generic[Ledger]):
         self, backend: Backend, space: Space, about: str | None, edit: Callable[[Ledger], Ledger]
     ) -> Callable[[Change], Memory | None]:
         """Embeds what the edit would give now, and returns the work that makes it on what is there by then."""
-        expected = edit(self.ledger_of(old := self.stored(backend.db, space, about))).text
-        texts = [expected] * (old is None or old.text != expected)
-        blank = Memory.model_construct(title=None, text=expected)
-        embedded = dict(zip(texts, indexing.embed(backend, [blank]) if texts else [], strict=True))
+        blank, read = self._blank(space, about), self.stored(backend.db, space, about)
+        expected = _showing(blank, edit(self.ledger_of(read)))
+        embedded = (
+            {} if read and read.text == expected.text else {expected.text: indexing.embed(backend, [expected])[0]}
+        )
 
         def apply(change: Change) -> Memory | None:
             old = self.stored(change, space, about)
             before = self.ledger_of(old)
             if (ledger := edit(before)) == before:
                 return None
-            return write(backend, change, old, _showing(old or self._blank(change, about), ledger), embedded)
+            return _write(backend, change, old, _showing(old or blank, ledger), embedded)
 
         return apply
 
     def rebuild(self, backend: Backend, change: Change, erased: Memory, ledger: Ledger) -> None:
         """Under the same id, with none of the versions, which held what was deleted."""
         if ledger:
-            write(backend, change, None, _showing(erased, ledger).model_copy(update={"updated_at": None}), {})
-            keep_standing(change, erased)
+            _write(backend, change, None, _showing(erased, ledger).model_copy(update={"updated_at": None}), {})
+            _keep_standing(change, erased)
 
     def rewrite(self, backend: Backend, change: Change, old: Memory, ledger: Ledger) -> None:
         if ledger != self.ledger_of(old):
-            write(backend, change, old, _showing(old, ledger), {})
+            _write(backend, change, old, _showing(old, ledger), {})
 
-    def _blank(self, change: Change, about: str | None) -> Memory:
+    def _blank(self, space: Space, about: str | None) -> Memory:
+        now = datetime.now(UTC)
         return Memory(
             id=new_id(),
             kind=self.kind,
             text="",
-            scope=change.space,
-            at=change.now,
-            recorded_at=change.now,
-            external_id=self.address(change.space, about),
+            scope=space,
+            at=now,
+            recorded_at=now,
+            external_id=self.address(space, about),
             made_by=self.made_by,
             role=self.role,
             protected=True,
@@ -93,7 +96,7 @@ def _showing(memory: Memory, ledger: ProfileLedger | PersonalityLedger) -> Memor
     return memory.model_copy(update=shown)
 
 
-def write(
+def _write(
     backend: Backend, change: Change, old: Memory | None, new: Memory, embedded: dict[str, indexing.Embedded]
 ) -> Memory:
     if old and old.text == new.text:
@@ -106,7 +109,7 @@ def write(
     return derived.revise(change, old, new, prepared) if old else derived.store(change, new, prepared)
 
 
-def keep_standing(change: Change, erased: Memory) -> None:
+def _keep_standing(change: Change, erased: Memory) -> None:
     """What a person had put away does not come back by being rebuilt."""
     if erased.status != "current":
         lineage.set_archived(change, [erased.id], change.now)
@@ -134,4 +137,4 @@ def current(reader: Reader, scope: Scope) -> list[Memory]:
     personality = PERSONALITY.view([m for m in found if m.made_by == PERSONALITY.made_by and m.scope.key in nearby])
     profile = PROFILE.view([m for m in found if m.made_by == PROFILE.made_by])
     is_set = PERSONALITY.ledger_of(personality).is_set
-    return [memory for memory in (personality if is_set else None, profile) if memory]
+    return [memory for memory in (personality if is_set else None, profile) if memory and memory.data]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
 from graphmem.model.profiles import label
 from graphmem.model.records import Record
+from graphmem.model.values import Input, Line
 
 HEADING = "Your personality:"
 FACETS = ("traits", "tendencies", "language_style", "response_patterns")
@@ -117,3 +118,13 @@ def _moved(weights: Weights, targets: Iterable[Weights], step: float) -> Weights
 
 def distance(a: Weights, b: Weights) -> float:
     return max((abs(a.get(key, 0) - b.get(key, 0)) for key in a | b), default=0.0)
+
+
+Phrases = Annotated[list[Annotated[Line, Field(max_length=PHRASE_CHARACTERS)]], Field(max_length=MOST_PHRASES)]
+
+
+class Facets(Input):
+    traits: Phrases
+    tendencies: Phrases
+    language_style: Phrases
+    response_patterns: Phrases

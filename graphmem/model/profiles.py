@@ -89,7 +89,7 @@ class ProfileLedger(Record):
         """With these too. Only the last few repeats, items and earlier values of each field are kept."""
         kept: list[Claim] = []
         values: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        for claim in reversed(sorted([*self.claims, *claims], key=lambda claim: claim.at)):
+        for claim in sorted([*self.claims, *claims], key=lambda claim: claim.at)[::-1]:
             seen = values[claim.field]
             has_room = claim.key in seen or len(seen) < (MOST_ITEMS if claim.is_item else _EARLIER_VALUES)
             if has_room and seen[claim.key] < _REPEATS and claim.field not in self.by_hand and claim not in kept:

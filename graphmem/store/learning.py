@@ -40,6 +40,10 @@ def unread(reader: Reader, ids: Sequence[str], mark: str) -> set[str]:
     return set(value(reader, query, ids=list(ids), mark=mark))
 
 
+def is_liked(reader: Reader, id: str) -> bool:
+    return bool(value(reader, "RETURN EXISTS { (:Memory {id: $id, liked: true}) }", id=id))
+
+
 def to_read(reader: Reader, space: Space, mark: str | None, llm: str, thread: str | None) -> list[Row]:
     """The messages and notes that a rule has not read, or with no mark all of them, in the order of adding."""
     return reader.run(
@@ -65,7 +69,8 @@ def questions(reader: Reader, answers: Sequence[str]) -> dict[str, Memory]:
     """For each answer, the last thing that a user said before it. In a group, its own user comes first."""
     pairs = value(
         reader,
-        f"""UNWIND $ids AS id MATCH (answer:Memory {{id: id}})<-[:NEXT*1..{_FARTHEST_QUESTION}]-(m:Memory {{role: 'user'}})
+        f"""UNWIND $ids AS id
+        MATCH (answer:Memory {{id: id}})<-[:NEXT*1..{_FARTHEST_QUESTION}]-(m:Memory {{role: 'user'}})
         WITH id, m ORDER BY coalesce(m.author = answer.author, false) DESC, m.recorded_at DESC
         WITH id, collect(m.id)[0] AS question RETURN collect([id, question])""",
         ids=list(answers),
@@ -132,13 +137,6 @@ def unreviewed(reader: Reader, namespace: str, spaces: Sequence[str] | None, lim
         spaces=spaces,
         limit=limit,
     )
-
-
-def build_up(change: Change, importance: float, threshold: float) -> bool:
-    """Add to the importance that has come since the last reflection. Whether that is now enough for another."""
-    query = """MATCH (s:Space {key: $space}) WITH s, coalesce(s.unreflected, 0) + $importance AS total
-    SET s.unreflected = CASE WHEN total < $threshold THEN total END RETURN total >= $threshold"""
-    return bool(value(change, query, importance=importance, threshold=threshold))
 
 
 def to_reflect_on(reader: Reader, space: Space, mark: str, llm: str, *, read: bool, limit: int) -> list[Memory]:

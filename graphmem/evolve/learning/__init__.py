@@ -1,0 +1,1 @@
+"""What is learned from conversations: rules, personality, reflection and supervision."""
