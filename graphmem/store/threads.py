@@ -47,6 +47,7 @@ def append(change: Change, memories: Sequence[Memory]) -> None:
     )
     tokens = {thread_token(change.space.key, thread) for thread in threads}
     change.touch(tokens)
+    change.unfollowed -= tokens  # a thread has no shared copies to look for
 
 
 def take_out(change: Change, ids: Sequence[str]) -> None:
