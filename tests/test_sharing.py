@@ -5,6 +5,7 @@ import pytest
 from graphmem import InvalidInput, NotFound, ReadOnly
 from graphmem.evolve import derived, indexing
 from graphmem.ingest import sharing
+from graphmem.store import annotations
 from tests.support import holders_of, ids, texts
 
 
@@ -145,6 +146,15 @@ def test_two_users_share_with_each_other_at_once(mem, bo):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(give, (mem, bo), ("bo", "ana")))
     assert [memory.tags for handle in (mem, bo) for memory in handle.list()] == [["3"]] * 4
+
+
+def test_what_a_model_said_of_the_original_stays_with_its_owner(mem, bo):
+    original = mem.add("The gate sticks")
+    said = annotations.Annotation(original.id, "Since the divorce", ["divorce"], [], [])
+    mem._runtime.running.backend.change(mem.space, lambda change: annotations.add(change, [said], original.id))
+    copy = mem.share(original, user="bo")
+    assert (mem.get(original).keywords, copy.keywords, copy.summary) == (["divorce"], [], None)
+    assert bo.search("divorce", mode="keyword") == []
 
 
 def test_a_copy_is_open_to_the_same_model_as_its_original(smart, mem):

@@ -16,13 +16,14 @@ from graphmem.ingest.delete import erase
 from graphmem.model.records import Deleted, Memory, MemoryOrId
 from graphmem.model.relations import BY_MODEL, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope, Space
-from graphmem.store import derivations, entities, lineage, memories, passages, relations, shares
+from graphmem.store import annotations, derivations, entities, lineage, memories, passages, relations, shares
 from graphmem.store.shares import Original
 from graphmem.store.spaces import Change, new_id
 
+# Not what a model has said of the original, which may be in the words of the owner's other memories.
 _COPIED = (
-    "kind text title summary keywords tags uri metadata data author role speaker at dates happened "
-    "confidence importance masked llm withheld"
+    "kind text title tags uri metadata data landmarks author role speaker at dates happened "
+    "confidence importance importance_by masked llm withheld"
 ).split()
 # A copy of one of these would pass for the recipient's own, and their data says more than their text.
 _AS_A_NOTE = ("profile", "personality", "summary")
@@ -146,13 +147,15 @@ def _revise(backend: Backend, change: Change, old: Memory, original: Original) -
     if new != old:
         memories.rewrite(change, old, new.model_copy(update={"updated_at": change.tick()}))
         passages.relabel(change, old.id, "")
-    if (new.title, new.text) != (old.title, old.text):
+    # A recording's transcript, for one, is in its passages alone.
+    if (new.title, new.text) != (old.title, old.text) or not shares.same_passages(change, original.content.id, old.id):
         _reword(backend, change, new, original)
     if shares.set_outdated(change, old.id, original.outdated_at) or new.expires != old.expires:
         lineage.refresh_status(change, [old.id])
 
 
 def _reword(backend: Backend, change: Change, copy: Memory, original: Original) -> None:
+    annotations.drop(change, [copy.id])
     passages.remove(change, [copy.id])
     entities.unmention(change, [copy.id])
     relations.drop_made_by(change, copy.id, [BY_MODEL, BY_SIMILARITY, BY_WORDING])

@@ -64,9 +64,17 @@ def set_outdated(change: Change, id: str, at: datetime | None) -> bool:
     return bool(value(change, query, id=id, at=utc(at)))
 
 
+def same_passages(reader: Reader, source: str, copy: str) -> bool:
+    query = """UNWIND [$source, $copy] AS id
+    WITH COLLECT { MATCH (:Memory {id: id})-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL
+        RETURN coalesce(p.text, '') AS text ORDER BY text } AS texts
+    RETURN count(DISTINCT texts) = 1"""
+    return bool(value(reader, query, source=source, copy=copy))
+
+
 def index(change: Change, source: str, copy: str) -> bool:
     """Give a copy its source's passages, but no cues by which it could correct anything. Whether all have vectors."""
     passages.copy(change, source, copy)
-    query = """MATCH (:Memory {id: $id})-[:HAS_PASSAGE]->(p) SET p.space = $space, p.cues = null
+    query = """MATCH (:Memory {id: $id})-[:HAS_PASSAGE]->(p) SET p.space = $space, p.cues = null, p.aside = null
     RETURN count(p) = count(p.sketch)"""
     return bool(value(change, query, id=copy))

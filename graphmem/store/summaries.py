@@ -88,7 +88,7 @@ def put(change: Change, old: Memory | None, new: Memory, prepared: Sequence[pass
     passages.create(change, prepared)
     change.run(
         """MATCH (m:Memory {id: $id})
-        FOREACH (p IN [(m)-[:HAS_PASSAGE]->(p) | p] | SET p.space = $aside)
+        FOREACH (p IN [(m)-[:HAS_PASSAGE]->(p) | p] | SET p.space = $aside, p.aside = true)
         WITH m MATCH (m)<-[:VERSION_OF]-(v) WITH v ORDER BY v.valid_until DESC SKIP $kept DETACH DELETE v""",
         id=new.id,
         aside=aside(change.space.key),
