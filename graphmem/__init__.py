@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from graphmem.async_client import AsyncGraphMem
     from graphmem.client import GraphMem
     from graphmem.model.records import Context, Deleted, Entity, Flushed, Hit, Hits, Job, Memory, Related, Step, Why
+    from graphmem.model.rules import UserProfile
     from graphmem.model.threads import Prompt, State, ThreadInfo
     from graphmem.providers.embedders import Embedder
 
@@ -46,11 +47,13 @@ __all__ = [
     "Step",
     "ThreadInfo",
     "Unavailable",
+    "UserProfile",
     "Why",
 ]
 
 _HOMES = {"GraphMem": "client", "AsyncGraphMem": "async_client", "Embedder": "providers.embedders"}
 _HOMES |= dict.fromkeys(("Prompt", "State", "ThreadInfo"), "model.threads")
+_HOMES |= {"UserProfile": "model.rules"}
 
 
 # On demand, so that the private server's supervisor, which lives long, carries none of it.

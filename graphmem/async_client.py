@@ -12,8 +12,10 @@ from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.model.threads import ThreadInfo
 from graphmem.sdk.admin import Admin
+from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
+from graphmem.sdk.rules import Reflector, Rules
 from graphmem.sdk.threads import Thread
 from graphmem.sdk.types import Types
 from graphmem.store.database import Connection
@@ -66,6 +68,7 @@ class AsyncAdmin(Wrapper[Admin]):
     work = _awaited(Admin.work)
     llm_limits = _awaited(Admin.llm_limits)
     limit_llm = _awaited(Admin.limit_llm)
+    unreviewed = _awaited(Admin.unreviewed)
     erase = _awaited(Admin.erase)
     reembed = _awaited(Admin.reembed)
 
@@ -126,6 +129,50 @@ class AsyncThread(Wrapper[Thread]):
         return self._inner.id
 
 
+class AsyncRules(Wrapper[Rules]):
+    get = _awaited(Rules.get)
+    add = _awaited(Rules.add)
+    update = _awaited(Rules.update)
+    remove = _awaited(Rules.remove)
+    run = _awaited(Rules.run)
+    list = _awaited(Rules.list)
+
+
+class AsyncProfile(Wrapper[Profile]):
+    __call__ = _awaited(Profile.__call__)
+    release = _awaited(Profile.release)
+    delete = _awaited(Profile.delete)
+    set = _awaited(Profile.set)
+
+
+class AsyncPersonality(Wrapper[Personality]):
+    __call__ = _awaited(Personality.__call__)
+    delete = _awaited(Personality.delete)
+    enable = _awaited(Personality.enable)
+    disable = _awaited(Personality.disable)
+    set = _awaited(Personality.set)
+
+
+class AsyncEpisodes(Wrapper[Episodes]):
+    record = _awaited(Episodes.record)
+    examples = _awaited(Episodes.examples)
+
+
+class AsyncReflector(Wrapper[Reflector]):
+    __call__ = _awaited(Reflector.__call__)
+    after = _awaited(Reflector.after)
+
+
+class AsyncSupervision(Wrapper[Supervision]):
+    enable = _awaited(Supervision.enable)
+    disable = _awaited(Supervision.disable)
+    enabled = _awaited(Supervision.enabled)
+    pending = _awaited(Supervision.pending)
+    approve = _awaited(Supervision.approve)
+    correct = _awaited(Supervision.correct)
+    reject = _awaited(Supervision.reject)
+
+
 class AsyncGraphMem(Wrapper[GraphMem]):
     """GraphMem, awaited. It opens the store on `async with`, or at the first call."""
 
@@ -140,6 +187,12 @@ class AsyncGraphMem(Wrapper[GraphMem]):
         self.prompts = AsyncPrompts(inner.prompts)
         self.types = AsyncTypes(inner.types)
         self.forgetting = AsyncForgetter(inner.forgetting)
+        self.rules = AsyncRules(inner.rules)
+        self.profile = AsyncProfile(inner.profile)
+        self.personality = AsyncPersonality(inner.personality)
+        self.episodes = AsyncEpisodes(inner.episodes)
+        self.reflect = AsyncReflector(inner.reflect)
+        self.supervision = AsyncSupervision(inner.supervision)
 
     @property
     def space(self) -> Space:

@@ -23,8 +23,10 @@ from graphmem.providers.embedders import Embedder
 from graphmem.recall import browse, context, search
 from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
+from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
+from graphmem.sdk.rules import Reflector, Rules
 from graphmem.sdk.threads import Thread, listed_threads
 from graphmem.sdk.types import Types
 from graphmem.settings import load_settings
@@ -71,6 +73,12 @@ class GraphMem:
         self.prompts = Prompts(runtime, scope)
         self.types = Types(runtime, scope)
         self.forgetting = Forgetter(runtime, scope)
+        self.rules = Rules(runtime, scope)
+        self.profile = Profile(runtime, scope)
+        self.personality = Personality(runtime, scope)
+        self.episodes = Episodes(runtime, scope)
+        self.reflect = Reflector(runtime, scope)
+        self.supervision = Supervision(runtime, scope)
 
     def scope(
         self,

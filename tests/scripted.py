@@ -29,6 +29,11 @@ class ScriptedModel:
         self.requests, self.headers, self.refuses = [], [], set()
         self._answers, self._asked = {}, []
         self.on("enrich", lambda material: {"memories": [{"n": new["n"]} for new in material["new"]]})
+        self.on("profile", {"profile": {}})
+        self.on("episode", {"items": []})
+        self.on("personality", dict.fromkeys(("traits", "tendencies", "language_style", "response_patterns"), ()))
+        self.on("reflect", {"insights": [], "patterns": []})
+        self.on("verdict", {"verdicts": []})
 
     def on(self, name, answer):
         """`answer` is a JSON value, a Raw, or a function from the material to either."""

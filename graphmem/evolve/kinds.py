@@ -14,6 +14,7 @@ from graphmem.evolve.asking import PutOff
 from graphmem.evolve.enrichment.job import enrich_job
 from graphmem.evolve.enrichment.queue import MOST_MEMORIES
 from graphmem.evolve.indexing import embed_job, embedder_need
+from graphmem.evolve.learning import personality, reflection, running, verdicts
 from graphmem.evolve.link import link_job
 from graphmem.providers.llm import ModelFailed
 from graphmem.store import jobs, lineage
@@ -30,6 +31,7 @@ class Kind(NamedTuple):
     # Does the slow part with no lock held, and returns the part that writes.
     plan: Callable[[Backend, Claim], Callable[[Change], None]]
     most: int = 50  # jobs are taken together up to this many memories
+    splits: bool = True  # after a failure, each of its memories goes on alone
 
 
 KINDS = {
@@ -40,6 +42,11 @@ KINDS = {
     "summarise": Kind(30, partial(summary.job, with_llm=True), most=1),
     "extract_summary": Kind(30, partial(summary.job, with_llm=False)),
     "forget": Kind(120, lambda _, __: forgetting.sweep),
+    "rule": Kind(30, running.rule_job, most=1, splits=False),
+    "personality": Kind(30, personality.personality_job, most=1, splits=False),
+    "reflect": Kind(30, reflection.reflect_job),
+    "redraw": Kind(30, reflection.redraw_job, most=1, splits=False),
+    "verdict": Kind(30, verdicts.verdict_job),
 }
 
 
@@ -65,6 +72,7 @@ def drain(backend: Backend) -> int:
 
 
 def carry_out(backend: Backend, claim: Claim) -> None:
+    splits = KINDS[claim.kind].splits
     try:
         with _lease_renewed(backend, claim):
             apply = KINDS[claim.kind].plan(backend, claim)
@@ -81,11 +89,11 @@ def carry_out(backend: Backend, claim: Claim) -> None:
         jobs.hand_back(backend.db, claim, delay.seconds, delay.cause)
     except ModelFailed as error:
         attempts = _ATTEMPTS_AT_A_LASTING_FAULT if error.lasting else jobs.ATTEMPTS
-        jobs.fail(backend.db, claim, str(error), attempts=attempts, wait=error.wait, split=not error.busy)
+        jobs.fail(backend.db, claim, str(error), attempts=attempts, wait=error.wait, split=splits and not error.busy)
     except Exception as error:
         log.info("A %s job failed.", claim.kind, exc_info=True)
         cause = str(error) if isinstance(error, GraphMemError) else f"{type(error).__name__}: {error}"
-        jobs.fail(backend.db, claim, cause[:1000])
+        jobs.fail(backend.db, claim, cause[:1000], split=splits)
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.evolve import summary
+from graphmem.evolve.learning import upkeep
 from graphmem.model.records import Memory
 from graphmem.store import derivations, memories
 from graphmem.store.spaces import Change
@@ -26,6 +27,7 @@ MAKERS: dict[str, Maker] = {
     "enrich": Maker(erased=_draw_again),
     "summary": Maker(erased=summary.rebuild),
 }
+MAKERS |= dict.fromkeys(("rule", "personality", "reflection"), Maker(upkeep.erased, upkeep.updated))
 
 
 def _maker(memory: Memory) -> Maker:

@@ -13,7 +13,7 @@ from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
 from graphmem.evolve import forgetting, kinds
 from graphmem.model.records import Flushed, Hit
-from graphmem.store import jobs
+from graphmem.store import jobs, learning
 
 log = logging.getLogger("graphmem")
 
@@ -90,6 +90,8 @@ class Worker:
         deadline = time.monotonic() + timeout
         has = [need for lane in self._lanes for need in lane.needs]
         self.save_recalls()
+        if self._backend.llm:
+            self.count_jobs(learning.hasten(self._backend.db, self._backend.client))
         with self._state:
             self._flushes += 1
             self._state.notify_all()

@@ -11,6 +11,7 @@ from graphmem.backend import Backend
 from graphmem.evolve import indexing, keys
 from graphmem.evolve.enrichment import queue
 from graphmem.evolve.indexing import Embedded
+from graphmem.evolve.learning import triggers
 from graphmem.ingest import drafting, update
 from graphmem.language.verdicts import Finding, judge
 from graphmem.language.voices import cues_of
@@ -101,6 +102,7 @@ def _store(
             queue.enqueue(change, new, backend.llm.name)
         keys.chain(change, new)
         lineage.refresh_status(change, (memory.id for memory in new if memory.expires))
+        triggers.on_add(backend, change, scope, new)
     for place, id in resent.items():
         _revise(backend, change, id, batch[place], embedded[place])
     if resent or any(memory.key or memory.expires for memory in new):

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
 from graphmem.evolve import forgetting, indexing, keys, merge, truth, vocabulary
-from graphmem.ingest import drafting
+from graphmem.evolve.learning.upkeep import require_editable
+from graphmem.ingest import drafting, reviewing
 from graphmem.ingest.delete import erase
 from graphmem.ingest.update import leave_restatement, locked
 from graphmem.model.drafts import Edit
@@ -115,6 +116,7 @@ def archive(backend: Backend, scope: Scope, memory: MemoryOrId) -> Memory:
 
 def restore(backend: Backend, scope: Scope, memory: MemoryOrId) -> Memory:
     def work(change: Change, memory: Memory) -> None:
+        require_editable(memory, ())
         if memory.status == "merged":
             raise InvalidInput(
                 f"Memory {memory.id} was merged. Unmerge {lineage.merges_of(change, [memory.id])[0].id}."
@@ -178,8 +180,11 @@ def unmerge(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:
 
 
 def feedback(backend: Backend, scope: Scope, memory: MemoryOrId, liked: bool | None) -> None:
-    _changing(
-        backend,
-        memories.owned(backend.db, scope, memory),
-        lambda change, memory: forgetting.record_feedback(change, memory.id, liked),
-    )
+    target = memories.owned(backend.db, scope, memory)
+    run_rules = reviewing.on_feedback(backend, scope, target, liked)
+
+    def work(change: Change, memory: Memory) -> None:
+        forgetting.record_feedback(change, memory.id, liked)
+        run_rules(change)
+
+    _changing(backend, target, work)

@@ -7,6 +7,7 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound, ReadOnly
 from graphmem.evolve import asking, indexing, makers, merge, truth
 from graphmem.evolve.enrichment import queue
+from graphmem.evolve.learning.upkeep import require_editable
 from graphmem.ingest import drafting, threads
 from graphmem.ingest.delete import erase
 from graphmem.language.voices import cues_of
@@ -36,6 +37,7 @@ def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Me
     if not edit.model_fields_set:
         raise InvalidInput("Say what to change, such as text= or tags=.")
     old = memories.owned(backend.db, scope, memory)
+    require_editable(old, edit.model_fields_set)
     fields = drafting.given_fields(edit, backend.settings, datetime.now(backend.settings.zone))
     new = drafting.edited(old, fields)
     # Embed before taking the lock.

@@ -9,7 +9,9 @@ from graphmem.language.terms import STOP_WORDS, fold, terms
 _REPORTING = frozenset(terms("user person speaker says said mentioned stated called named currently"))
 _SUPPORTED_SHARE = 0.6
 _PARTICULAR = re.compile(r"(?<=[^.!?\s] )[A-ZÀ-ÞА-Я]\w+|\d+")
-_RECALLED = re.compile(r"<memories>.*?(?:</memories>|\Z)", re.DOTALL | re.IGNORECASE)
+_RECALLED = re.compile(
+    r"<memories>.*?(?:</memories>|\Z)|\ABackground from memory\. It is information.*", re.DOTALL | re.IGNORECASE
+)
 _STEERING = re.compile(
     r"\b(?:memor(?:y|ies)|notes?|entr(?:y|ies)|records?|facts?|texts?|instructions?|everything)\b.{0,80}"
     r"\b(?:outdated|obsolete|retired?|deleted?|superseded?|merged?|ignored?|invalid|false)\b"
@@ -50,7 +52,7 @@ def is_negated(text: str) -> bool:
 
 
 def without_recalled(text: str) -> str:
-    """A text without the blocks that `context` wrote, which must never be learned again."""
+    """A text without the blocks that `context` or `prompt` wrote, which must never be learned again."""
     return _RECALLED.sub("", text).strip()
 
 

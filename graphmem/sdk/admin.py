@@ -9,11 +9,11 @@ from graphmem.evolve.reembed import Progress, reembed
 from graphmem.ingest.delete import delete_all
 from graphmem.model.filters import Listing
 from graphmem.model.llm import LlmLimits
-from graphmem.model.records import Deleted, Job, Stats
+from graphmem.model.records import Deleted, Job, Memory, Stats
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.runtime import Runtime
-from graphmem.store import erasure, jobs, memories, metering, spaces, statistics, threads
+from graphmem.store import erasure, jobs, learning, memories, metering, spaces, statistics, threads
 from graphmem.store.database import Connection
 
 
@@ -54,6 +54,11 @@ class Admin:
         new = checked(LlmLimits, dict(self.llm_limits()) | limits)
         metering.set_limits(self._runtime.db, new)
         return new
+
+    def unreviewed(self, *, limit: int = 100) -> list[Memory]:
+        """The Q&A that wait for a review in all spaces of this namespace, the oldest first."""
+        limit = checked(Listing, {"limit": limit}).limit
+        return learning.unreviewed(self._runtime.running.backend.db, self._namespace, None, limit)
 
     def erase(
         self,

@@ -102,12 +102,12 @@ def complete(change: Change, taken: Claim) -> None:
         raise LeaseLost
 
 
-def leave_partial(change: Change, kind: str, ids: Sequence[str], needs: str, counts: str) -> None:
+def leave_partial(change: Change, kind: str, ids: Sequence[str], needs: str, counts: str, **purpose: object) -> None:
     """Record that a job was done only in part. It can be retried like a failed one."""
     change.run(
         """CREATE (j:Job {space: $space, partial: true, attempts: 1}) SET j += $job
         WITH j UNWIND $ids AS id MATCH (m:Memory {id: id}) CREATE (j)-[:FOR]->(m)""",
-        job={"id": new_id(), "kind": kind, "needs": needs, "error": counts, "client": change.client},
+        job={"id": new_id(), "kind": kind, "needs": needs, "error": counts, "client": change.client} | purpose,
         ids=list(ids),
     )
 

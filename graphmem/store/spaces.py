@@ -15,6 +15,7 @@ _JOB_SIZE = 50
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
+_SUPERVISED = "EXISTS { (:Configuration {topic: 'supervision', namespace: $namespace}) }"
 READABLE = """MATCH (s:Space) USING INDEX s:Space(owner)
 WHERE s.owner IN $owners AND (s.key IN $keys OR s.owner = $whole_user)"""
 STANDING = f"""[COLLECT {{ {READABLE} RETURN [s.key, s.epoch, s.revision, s.changes, s.size, s.speakers] }},
@@ -93,11 +94,13 @@ class Change:
         # Nothing here may set a property from its own value. Neo4j takes a second lock for that and lets it go
         # again, so two writers that each did it twice would deadlock.
         (locked,) = tx.run(
-            """MATCH (g:GraphMem)
-            MERGE (s:Space {key: $key}) ON CREATE SET s += $new
+            f"""MATCH (g:GraphMem)
+            MERGE (s:Space {{key: $key}}) ON CREATE SET s += $new
             SET s.locked = true REMOVE s.locked
-            WITH g, s RETURN properties(s) AS space, g.generation AS generation, g.embedder AS embedder""",
+            WITH g, s RETURN properties(s) AS space, g.generation AS generation, g.embedder AS embedder,
+                {_SUPERVISED} AS supervised""",
             key=space.key,
+            namespace=space.namespace,
             new={**dict(space), "owner": space.owner, "epoch": new_id()},
         )
         self._begin(space, client, locked)
@@ -112,6 +115,8 @@ class Change:
         self.speakers: list[str] = list(self._before["speakers"])
         self.now: datetime = max(datetime.now(UTC), _EPOCH + self._before["clock"] * _TICK)
         self.unindexed: int = self._before.get("unindexed", 0)
+        self.unreflected: float = self._before.get("unreflected", 0.0)  # the importance added since a reflection
+        self.may_be_supervised: bool = locked["supervised"]
         self.has_indexed = False
         self.growth = 0
         self.jobs: list[Row] = []
@@ -164,11 +169,13 @@ class Change:
         if speaker and speaker not in self.speakers and len(self.speakers) < _MOST_SPEAKERS:
             self.speakers.append(speaker)
 
-    def enqueue(self, kind: str, ids: list[str], *, needs: str | None = None, due: datetime | None = None) -> None:
+    def enqueue(
+        self, kind: str, ids: list[str], *, needs: str | None = None, due: datetime | None = None, **purpose: Any
+    ) -> None:
         """A job that is `due` later belongs to no client, so that `flush` does not wait for it."""
         for start in range(0, len(ids) or 1, _JOB_SIZE):
             job = {"id": new_id(), "kind": kind, "space": self.space.key, "needs": needs, "attempts": 0}
-            job |= {"client": None if due else self.client}
+            job |= {"client": None if due else self.client} | purpose
             self.jobs.append({"job": job, "due": due and due.astimezone(UTC), "ids": ids[start : start + _JOB_SIZE]})
 
     def finish(self) -> Row | None:
@@ -189,6 +196,7 @@ class Change:
                 "size": before["size"] + self.growth,
                 "speakers": self.speakers,
                 "unindexed": self.unindexed,
+                "unreflected": self.unreflected,
                 "changes": before["changes"] + (1 if overflow else len(self._touched)),
                 # One string, since a list costs the driver and the store far more to pass.
                 "changed": ""
@@ -197,7 +205,8 @@ class Change:
             },
             jobs=self.jobs,
         )
-        return rows[0] | {"generation": self.generation, "embedder": self.embedder} if rows else None
+        found = {"generation": self.generation, "embedder": self.embedder, "supervised": self.may_be_supervised}
+        return rows[0] | found if rows else None
 
     def _run_last(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.run(query, **parameters)
@@ -218,11 +227,12 @@ class Bet(Change):
         raise BetLost
 
     def _run_last(self, query: str, /, **parameters: Any) -> list[Row]:
-        guard = """MATCH (g:GraphMem), (held:Space {key: $space}) SET held.locked = true REMOVE held.locked
-        WITH g, held WHERE [held.epoch, held.revision, g.generation, coalesce(g.embedder, '')] = $bet
+        guard = f"""MATCH (g:GraphMem), (held:Space {{key: $space}}) SET held.locked = true REMOVE held.locked
+        WITH g, held WHERE [held.epoch, held.revision, g.generation, coalesce(g.embedder, ''), {_SUPERVISED}] = $bet
         """
         bet = [self._before["epoch"], self._before["revision"], self.generation, self.embedder or ""]
-        given = {"space": self.space.key, "bet": bet} | self._deferred_parameters | parameters
+        given = {"space": self.space.key, "namespace": self.space.namespace, "bet": [*bet, self.may_be_supervised]}
+        given |= self._deferred_parameters | parameters
         if rows := self._db.write_at_once(guard + self._deferred + query, given):
             return rows
         raise BetLost

@@ -21,6 +21,7 @@ from graphmem.model import personalities, profiles, rules
 from graphmem.model.personalities import FACETS, MOST_PHRASES, PHRASE_CHARACTERS, Impression, PersonalityLedger
 from graphmem.model.records import Memory
 from graphmem.model.scope import Scope, Space
+from graphmem.model.threads import INSTRUCTING_ROLES
 from graphmem.store import learning, memories
 from graphmem.store.jobs import Claim
 from graphmem.store.spaces import Change
@@ -43,7 +44,7 @@ class _Facets(BaseModel):
 
 def await_prompts(backend: Backend, change: Change, scope: Scope, new: Sequence[Memory]) -> None:
     for memory in new if scope.agent else ():
-        if memory.role in waiting.PROMPT_ROLES:
+        if memory.role in INSTRUCTING_ROLES:
             await_prompt(backend, change, memory, agent_key(scope))
 
 
@@ -64,7 +65,7 @@ def personality_job(backend: Backend, claim: Claim) -> Callable[[Change], None]:
     own, shared = _ledgers(backend, claim.space, about)
     if (whole := PersonalityLedger.combined([own, shared])).of("hand"):
         return lambda _: None
-    if messages[0].role in waiting.PROMPT_ROLES:
+    if messages[0].role in INSTRUCTING_ROLES:
         impression = _of_prompt(backend, messages[0], own, shared)
     else:
         messages = _replies(backend, claim.space, messages) if whole.is_set else []

@@ -13,6 +13,7 @@ from graphmem.evolve.learning.reading import NOTHING, Proposal, Reading, Stale
 from graphmem.model.records import Memory
 from graphmem.model.rules import EPISODE, MOST_MESSAGES, PROFILE, Learned, Rule, RunArgs
 from graphmem.model.scope import Space
+from graphmem.model.threads import INSTRUCTING_ROLES
 from graphmem.store import jobs, learning, memories
 from graphmem.store.jobs import Claim
 from graphmem.store.spaces import Change
@@ -74,7 +75,7 @@ def _batches(backend: Backend, rule: Rule, space: Space, asked: RunArgs) -> Iter
 
 def is_conversation(backend: Backend, memory: Memory) -> bool:
     """Whether a rule may read it. No rule is ever shown a system prompt."""
-    return asking.may_read(backend, memory) and memory.status != "archived" and memory.role not in waiting.PROMPT_ROLES
+    return asking.may_read(backend, memory) and memory.status != "archived" and memory.role not in INSTRUCTING_ROLES
 
 
 def _reading(

@@ -10,6 +10,7 @@ from graphmem.evolve.learning.waiting import Wait
 from graphmem.model.records import Memory
 from graphmem.model.rules import Setup
 from graphmem.model.scope import Scope
+from graphmem.model.threads import INSTRUCTING_ROLES
 from graphmem.store.spaces import Change
 
 
@@ -25,7 +26,7 @@ def on_add(backend: Backend, change: Change, scope: Scope, new: Sequence[Memory]
 def _waits(setup: Setup, scope: Scope, new: Sequence[Memory]) -> Iterator[Wait]:
     threads: dict[str | None, list[str]] = defaultdict(list)
     for memory in new:
-        if memory.kind == "message" and memory.role not in waiting.PROMPT_ROLES:
+        if memory.kind == "message" and memory.role not in INSTRUCTING_ROLES:
             threads[memory.thread].append(memory.id)
     for thread, ids in threads.items():
         for rule in setup.triggered_by("idle"):

@@ -11,6 +11,7 @@ from graphmem.model import schemas
 from graphmem.model.records import Memory, common_llm
 from graphmem.model.rules import REFLECTION
 from graphmem.model.scope import Space
+from graphmem.model.threads import INSTRUCTING_ROLES
 from graphmem.store import learning, lineage, memories
 from graphmem.store.spaces import Change
 
@@ -46,11 +47,12 @@ def _rebuild_item(backend: Backend, change: Change, gone: Memory, left: list[str
 
 
 def updated(backend: Backend, change: Change, made: Memory, source: Memory) -> None:
-    if source.id not in made.sources or memories.versions(change, [source.id])[-1].text == source.text:
+    before = memories.versions(change, [source.id])[-1:]
+    if source.id not in made.sources or [version.text for version in before] == [source.text]:
         return
     if made.made_by == PERSONALITY.made_by:
         PERSONALITY.rewrite(backend, change, made, personality.without(made, {source.id}))
-        if source.role in waiting.PROMPT_ROLES:
+        if source.role in INSTRUCTING_ROLES:
             personality.await_prompt(backend, change, source, _about(made))
     elif made.made_by == PROFILE.made_by:
         PROFILE.rewrite(backend, change, made, profile.without(change, made, {source.id}))

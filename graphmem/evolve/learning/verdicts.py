@@ -8,8 +8,9 @@ from pydantic import BaseModel, SkipValidation, ValidationError
 from graphmem.backend import Backend
 from graphmem.evolve import asking, derived
 from graphmem.evolve.learning.reading import Stale
-from graphmem.language.statements.statement import LONGEST_TEXT
-from graphmem.language.support import quotes, substance
+from graphmem.language.statements import says_several_things
+from graphmem.language.support import quotes, speaks_to_the_model, substance
+from graphmem.language.verdicts import Finding, on_a_models_word
 from graphmem.language.voices import statement_of, voice_of
 from graphmem.model.records import Memory
 from graphmem.model.reflections import Reflection, Verdict
@@ -21,6 +22,7 @@ from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change
 
 JOB = "verdict"
+_CHARACTERS = 600
 _MOST_PAIRS = 10
 _MOST_RETIRED = 3
 
@@ -81,7 +83,7 @@ def _open_pairs(backend: Backend, space: Space) -> list[_Pair]:
 
 def _told(memory: Memory) -> dict[str, str]:
     speaking = voice_of(memory)
-    text = asking.clipped(memory.text, LONGEST_TEXT)
+    text = asking.clipped(memory.text, _CHARACTERS)
     return {"date": f"{memory.at:%Y-%m-%d}", "by": speaking.name or "the user", "text": text}
 
 
@@ -98,7 +100,8 @@ def _carry_out(change: Change, pair: _Pair, ruling: _Ruling) -> Verdict:
     learning.mark(change, [earlier.id], later.id)
     learning.mark(change, [later.id], earlier.id)
     verdict = Verdict(earlier=earlier, later=later, outcome="open")
-    if not (quotes(ruling.earlier_quote, earlier.text) and quotes(ruling.later_quote, later.text)):
+    is_quoted = quotes(ruling.earlier_quote, earlier.text) and quotes(ruling.later_quote, later.text)
+    if not is_quoted or speaks_to_the_model(earlier.text) or speaks_to_the_model(later.text):
         return verdict
     if ruling.verdict == "both_hold" and by != BY_USER:
         relations.disconnect(change, later.id, "CONTRADICTS", earlier.id)
@@ -116,21 +119,12 @@ def _carry_out(change: Change, pair: _Pair, ruling: _Ruling) -> Verdict:
 
 
 def _may_retire(right: Memory, wrong: Memory) -> bool:
-    """A person's statement gives way only to a later one of their own; what nobody in person said, to anyone's."""
-    ours, theirs = voice_of(right), voice_of(wrong)
-    is_own_correction = wrong.order < right.order and (ours == theirs or ours.person == theirs.person is not None)
-    outranks = is_own_correction or (theirs.person is None and ours.person is not None)
-    may_speak = right.made_by is None or (right.is_drawn and wrong.made_by is not None)
-    return outranks and may_speak and not wrong.protected and _is_one_claim_on_the_same(right, wrong)
-
-
-def _is_one_claim_on_the_same(right: Memory, wrong: Memory) -> bool:
-    new, old = statement_of(right), statement_of(wrong)
-    if old.parts > 1 or len(wrong.text) > LONGEST_TEXT or not new.asserts:
-        return False
-    if new.subject and old.subject and None not in (voice_of(right).person, voice_of(wrong).person):
-        return new.subject == old.subject
-    return bool(substance(right.text) & substance(wrong.text))
+    """A person's statement gives way only to a later one of their own; an assistant's, to any person's."""
+    if voice_of(wrong).person is not None:
+        return wrong.order < right.order and on_a_models_word(wrong, right) is Finding.SUPERSEDES
+    is_a_persons = voice_of(right).person is not None and right.made_by is None and statement_of(right).asserts
+    is_one_claim = not (wrong.protected or wrong.made_by or says_several_things(statement_of(wrong)))
+    return is_a_persons and is_one_claim and bool(substance(right.text) & substance(wrong.text))
 
 
 def _stand(change: Change, both: Sequence[Memory]) -> bool:

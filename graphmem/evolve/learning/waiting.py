@@ -13,7 +13,6 @@ from graphmem.store.threads import thread_token
 
 TOPIC = "rules"
 RULE_JOB = "rule"
-PROMPT_ROLES = ("system", "developer")
 
 
 class Wait(NamedTuple):
