@@ -13,6 +13,7 @@ from graphmem.model.scope import Space
 from graphmem.model.threads import ThreadInfo
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
+from graphmem.sdk.media import MediaLibrary
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -71,6 +72,8 @@ class AsyncAdmin(Wrapper[Admin]):
     unreviewed = _awaited(Admin.unreviewed)
     erase = _awaited(Admin.erase)
     reembed = _awaited(Admin.reembed)
+    export = _awaited(Admin.export)
+    restore = _awaited(Admin.restore)
 
     @property
     def connection(self) -> Connection:
@@ -101,6 +104,13 @@ class AsyncTypes(Wrapper[Types]):
     entity = _awaited(Types.entity)
     remove = _awaited(Types.remove)
     list = _awaited(Types.list)
+
+
+class AsyncMedia(Wrapper[MediaLibrary]):
+    add = _awaited(MediaLibrary.add)
+    get = _awaited(MediaLibrary.get)
+    search = _awaited(MediaLibrary.search)
+    reprocess = _awaited(MediaLibrary.reprocess)
 
 
 class AsyncForgetter(Wrapper[Forgetter]):
@@ -186,6 +196,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
         self.entities = AsyncEntities(inner.entities)
         self.prompts = AsyncPrompts(inner.prompts)
         self.types = AsyncTypes(inner.types)
+        self.media = AsyncMedia(inner.media)
         self.forgetting = AsyncForgetter(inner.forgetting)
         self.rules = AsyncRules(inner.rules)
         self.profile = AsyncProfile(inner.profile)
@@ -247,3 +258,5 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     share = _awaited(GraphMem.share)
     unshare = _awaited(GraphMem.unshare)
     shared_with = _awaited(GraphMem.shared_with)
+    export = _awaited(GraphMem.export)
+    to_networkx = _awaited(GraphMem.to_networkx)

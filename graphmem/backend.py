@@ -19,7 +19,7 @@ from graphmem.store.spaces import Bet, BetLost, Change, new_id
 
 T = TypeVar("T")
 
-_SAME_MODEL = 0.98
+SAME_MODEL = 0.98
 _REMEMBERED_SPACES = 2000
 
 
@@ -109,7 +109,7 @@ class Backend:
     def has_probe(self, encoder: Encoder) -> bool:
         """Whether the store's vectors came from this very model, as far as its probe can tell."""
         ours, stored = encoder.probe, self.info.probe
-        return ours is None or stored is None or (len(ours) == len(stored) and np.dot(ours, stored) > _SAME_MODEL)
+        return ours is None or stored is None or (len(ours) == len(stored) and np.dot(ours, stored) > SAME_MODEL)
 
     def require_same_embedder(self, embedder: str | None, generation: int) -> None:
         if self.encoder and (embedder, generation) != (self.info.embedder, self.info.generation):

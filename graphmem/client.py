@@ -24,6 +24,8 @@ from graphmem.recall import browse, context, search
 from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
+from graphmem.sdk.backup import Exporting
+from graphmem.sdk.media import MediaLibrary
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -36,7 +38,7 @@ from graphmem.store.spaces import new_id
 _PAGE = 500
 
 
-class GraphMem:
+class GraphMem(Exporting):
     """Long-term memory for one scope. Thread-safe. Any setting can be given by name.
 
     With `lazy=True` nothing is started or checked until the first call.
@@ -72,6 +74,7 @@ class GraphMem:
         self.entities = Entities(runtime, scope)
         self.prompts = Prompts(runtime, scope)
         self.types = Types(runtime, scope)
+        self.media = MediaLibrary(runtime, scope)
         self.forgetting = Forgetter(runtime, scope)
         self.rules = Rules(runtime, scope)
         self.profile = Profile(runtime, scope)

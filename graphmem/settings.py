@@ -49,6 +49,11 @@ class Settings(BaseSettings):
     llm_timeout: float = Field(default=120, gt=0)
     llm_max_tokens: int | None = Field(default=None, ge=1)
 
+    media_folder: Path | None = None
+    image_model: str = Field(default="google/siglip-base-patch16-224", min_length=1)
+    speech_model: str = Field(default="openai/whisper-small", min_length=1)
+    llm_vision: bool = False
+
     rerank_model: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     ranking: dict[str, FiniteFloat] = Field(default_factory=dict)
     small_scope: int = Field(default=3000, ge=0, le=10_000)
@@ -58,10 +63,10 @@ class Settings(BaseSettings):
     worker: bool = True
     secrets: Literal["mask", "refuse", "keep"] = "mask"
 
-    @field_validator("home", "cache")
+    @field_validator("home", "cache", "media_folder")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().resolve()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
 
     @field_validator("timezone")
     @classmethod

@@ -16,9 +16,11 @@ from graphmem.evolve.enrichment.queue import MOST_MEMORIES
 from graphmem.evolve.indexing import embed_job, embedder_need
 from graphmem.evolve.learning import personality, reflection, running, verdicts
 from graphmem.evolve.link import link_job
+from graphmem.evolve.media import originals, perceive
 from graphmem.providers.llm import ModelFailed
 from graphmem.store import jobs, lineage
 from graphmem.store.jobs import Claim
+from graphmem.store.media import DISCARD
 from graphmem.store.spaces import Change
 
 log = logging.getLogger("graphmem")
@@ -41,6 +43,10 @@ KINDS = {
     "refresh": Kind(15, lambda _, claim: lambda change: lineage.refresh_status(change, claim.memories)),
     "summarise": Kind(30, partial(summary.job, with_llm=True), most=1),
     "extract_summary": Kind(30, partial(summary.job, with_llm=False)),
+    DISCARD: Kind(15, originals.discard_job),
+    "see": Kind(60, perceive.job(perceive.see), most=8),
+    "listen": Kind(60, perceive.job(perceive.listen), most=1),
+    "describe": Kind(60, perceive.job(perceive.describe), most=1),
     "forget": Kind(120, lambda _, __: forgetting.sweep),
     "rule": Kind(30, running.rule_job, most=1, splits=False),
     "personality": Kind(30, personality.personality_job, most=1, splits=False),
@@ -53,7 +59,7 @@ KINDS = {
 def lanes(backend: Backend) -> list[list[str]]:
     """The needs that this client can meet. The LLM has a lane of its own, so that a slow one holds up nothing else."""
     quick = ["", *([embedder_need(backend.embedder)] if backend.embedder else [])]
-    return [quick, [backend.llm.name]] if backend.llm else [quick]
+    return [quick, *([[backend.llm.name]] if backend.llm else []), *perceive.lanes(backend.settings)]
 
 
 def claim_next(backend: Backend, lane: list[str], *, own_only: bool) -> Claim | None:

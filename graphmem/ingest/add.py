@@ -1,10 +1,9 @@
 """Commit new memories, searchable at once, with the jobs that follow them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from datetime import datetime, timedelta
-from functools import partial
 from typing import NamedTuple
 
 from graphmem.backend import Backend
@@ -33,7 +32,9 @@ class Pending(NamedTuple):
     given: frozenset[str]
 
 
-def add(backend: Backend, scope: Scope, drafts: Sequence[Draft]) -> list[Memory]:
+def add(
+    backend: Backend, scope: Scope, drafts: Sequence[Draft], then: Callable[[Change, list[Memory]], None] | None = None
+) -> list[Memory]:
     """All are checked before any is stored. Many are committed in batches, each while the next is embedded."""
     scope.require_writable()
     now = datetime.now(backend.settings.zone)
@@ -42,7 +43,13 @@ def add(backend: Backend, scope: Scope, drafts: Sequence[Draft]) -> list[Memory]
 
     def commit(batch: list[Pending], embedded: list[Embedded]) -> list[Memory]:
         prepared = [indexing.passages_of(pending.memory, own) for pending, own in zip(batch, embedded, strict=True)]
-        work = partial(_store, backend, scope=scope, batch=batch, embedded=embedded, prepared=prepared)
+
+        def work(change: Change) -> list[Memory]:
+            results = _store(backend, change, scope, batch, embedded, prepared)
+            if then:
+                then(change, results)
+            return results
+
         return backend.change(scope.home, work, repeatable=True, bet=len(drafts) <= _SMALL_BATCH)
 
     stored: list[Memory] = []

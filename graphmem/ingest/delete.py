@@ -5,6 +5,7 @@ from functools import partial
 
 from graphmem.backend import Backend
 from graphmem.evolve import makers, merge, truth
+from graphmem.evolve.media import originals
 from graphmem.model.records import Deleted, Memory, MemoryOrId
 from graphmem.model.scope import Scope, Space
 from graphmem.store import derivations, erasure, lineage, memories, summaries
@@ -33,6 +34,7 @@ def delete_all(backend: Backend, ids: Mapping[Space, Sequence[str]], dry_run: bo
         for start in range(0, len(doomed), _BATCH):
             batch = doomed[start : start + _BATCH]
             reopened += backend.change(space, partial(_delete, backend, ids=batch), repeatable=True)
+        originals.discard_released(backend, space)
     restored = [memory for memory in memories.load(backend.db, reopened).values() if memory.status == "current"]
     return Deleted(count=count, restored=restored)
 

@@ -20,7 +20,7 @@ from graphmem.model.records import Memory
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import checked
 from graphmem.providers import senses
-from graphmem.store import media, memories
+from graphmem.store import jobs, media, memories
 from graphmem.store.spaces import Change
 
 Source = str | os.PathLike[str] | bytes
@@ -116,16 +116,19 @@ def _attach(backend: Backend, held: dict[str, Any], change: Change, stored: list
 
 
 def get(backend: Backend, memory: Memory) -> Media:
-    held = media.files_of(backend.db, memory.scope.key, [memory.id]).get(memory.id)
+    """A shared copy has no file of its own, and shows its original's."""
+    space, id = memory.origin or memory.scope, memory.shared_from or memory.id
+    held = media.files_of(backend.db, space.key, [id]).get(id)
     if held is None:
         raise NotFound(f"Memory {memory.id} has no media file.")
-    return Media(memory=memory.id, path=originals.path_of(backend.settings, memory.scope, held["file"]), **held)
+    return Media(memory=memory.id, path=originals.path_of(backend.settings, space, held["file"]), **held)
 
 
 def reprocess(backend: Backend, space: Space, ids: list[str]) -> int:
     def enqueue(change: Change, batch: list[str]) -> int:
         known, files = memories.load(change, batch), media.files_of(change, space.key, batch)
-        media.drop_jobs(change, list(files), perceive.KINDS)
+        for kind in perceive.KINDS:
+            jobs.drop_for(change, list(files), kind)
         for id, held in files.items():
             perceive.enqueue(backend, change, known[id], Format.model_validate(held))
         return len(files)

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,12 +51,25 @@ def _model_file(model: str, cache: Path, choices: Sequence[str]) -> Path:
     raise Unavailable(f"Could not get {choices[-1]} of the model {model!r}. Check its name and the network.")
 
 
+def _tokenizer(file: Path) -> "tuple[Any, Callable[[str | tuple[str, str]], Encoding]]":
+    import tokenizers
+
+    loaded: Any = tokenizers.Tokenizer.from_file(str(file))
+    if hasattr(loaded, "compile"):
+        compiled, truncation = loaded.compile(), tokenizers.Truncation(_WINDOW_TOKENS)
+        return compiled, partial(compiled.encode, encode_special_tokens=True, padding=None, truncation=truncation)
+    # transformers, and so the media extra, holds tokenizers below 1.0.
+    loaded.no_padding()
+    loaded.enable_truncation(_WINDOW_TOKENS)
+    loaded.encode_special_tokens = True
+    return loaded, lambda text: loaded.encode(text) if isinstance(text, str) else loaded.encode(*text)
+
+
 class Transformer:
     def __init__(self, model: str, cache: Path) -> None:
         # Official builds report usage to their maker unless this is set before they load.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -66,8 +80,7 @@ class Transformer:
             _model_file(model, cache, _GRAPHS), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self.tokenizer = Tokenizer.from_file(str(_model_file(model, cache, ["tokenizer.json"]))).compile()
-        self._truncation = Truncation(_WINDOW_TOKENS)
+        self.tokenizer, self._encode = _tokenizer(_model_file(model, cache, ["tokenizer.json"]))
 
     def run(self, texts: Sequence[str | tuple[str, str]]) -> list[tuple[list[int], Floats]]:
         """Each text's token ids and the model's output for them."""
@@ -78,9 +91,7 @@ class Transformer:
 
     # A quantised model scales by the whole batch, so only a text that runs alone gives the same vector every time.
     def _run_one(self, text: str | tuple[str, str]) -> tuple[list[int], Floats]:
-        encoding: Encoding = self.tokenizer.encode(
-            text, encode_special_tokens=True, padding=None, truncation=self._truncation
-        )
+        encoding = self._encode(text)
         ids = encoding.ids
         given: dict[str, Any] = {
             "input_ids": ids,

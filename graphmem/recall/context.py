@@ -58,7 +58,7 @@ def _shortened(line: str, room: int) -> str:
 def _entry(hit: Hit) -> str:
     memory = hit.memory
     text = with_dates(hit.passage, memory.at)
-    place = f", {hit.place}" if hit.place and memory.landmarks else ""
+    place = f", {hit.place}" if hit.place and (memory.landmarks or hit.place.seconds is not None) else ""
     line = f"- [{_label(memory)}{place}] {f'{memory.title}: ' if memory.title else ''}{text}"
     if hit.facts and any(step.relation == "derived_from" for step in hit.why.path):
         line += f" (Read as: {_quoted(hit.facts[0])}.)"

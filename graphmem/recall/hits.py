@@ -5,6 +5,7 @@ from datetime import datetime
 
 from graphmem.language.places import place_of
 from graphmem.model.filters import Selection
+from graphmem.model.places import Place
 from graphmem.model.records import Hit, Memory
 from graphmem.recall.ranking import Ranking
 from graphmem.recall.reading import Reading
@@ -37,7 +38,9 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
                     score=scores[row],
                     why=ranking.why(row),
                     passage=card.text,
-                    place=place_of(memory, card.text, card.start, ranking.pool.query.terms),
+                    place=place_of(memory, card.text, card.start, ranking.pool.query.terms)
+                    if card.seconds is None
+                    else Place(offset=0, seconds=card.seconds),
                     replaces=replaces,
                     conflicts=conflicts,
                     facts=[fact for held in drawn if (fact := held.memory())],

@@ -1,6 +1,6 @@
 """Search the second index: by a picture, or by words if the image model reads them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import cache, partial
 
@@ -10,6 +10,7 @@ from graphmem.backend import Backend
 from graphmem.errors import GraphMemError, InvalidInput
 from graphmem.language.times import first_moment
 from graphmem.model.filters import Search, Selection
+from graphmem.model.places import Place
 from graphmem.model.records import Hit, Hits, Why
 from graphmem.model.vectors import Floats
 from graphmem.providers import senses
@@ -84,11 +85,14 @@ def _nearest(
         if memory := loaded.get(frame.memory):
             points = round(score(np.array(frame.vector, np.float32)), 4)
             why = Why(signals={"picture": points})
-            hits.append(Hit(memory=memory, score=points, why=why, passage=memory.text))
+            place = Place(offset=0, seconds=frame.seconds) if memory.kind == "video" else None
+            hits.append(Hit(memory=memory, score=points, why=why, passage=memory.text, place=place))
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def blended(backend: Backend, states: Sequence[SpaceState], asked: Search, found: Hits) -> Hits:
+def blended(
+    backend: Backend, states: Sequence[SpaceState], asked: Search, found: Hits, without: Collection[str]
+) -> Hits:
     """A search's hits by text, with the pictures that show what it asks for."""
     pictured = [state.key for state in states if state.pictured]
     wanted = asked.mode != "keyword" and '"' not in asked.query and set(asked.kinds or PICTURED) & set(PICTURED)
@@ -102,7 +106,7 @@ def blended(backend: Backend, states: Sequence[SpaceState], asked: Search, found
         return Hits(found, [*found.warnings, f"Pictures were found only by their text. {error}"])
     by_text = {hit.memory.id: hit for hit in found}
     hits = list(found)
-    for hit in seen:
+    for hit in (hit for hit in seen if hit.memory.id not in without):
         score, same = round(hit.score * _BESIDE_TEXT, 4), by_text.get(hit.memory.id)
         if hit.score > _CONVINCING and score >= (asked.min_score or 0) and (same is None or score > same.score):
             hits = [other for other in hits if other is not same]
@@ -114,5 +118,5 @@ def _joined(seen: Hit, score: float, by_text: Hit | None) -> Hit:
     if by_text is None:
         return seen.model_copy(update={"score": score})
     why = Why(signals=seen.why.signals | by_text.why.signals)
-    kept = {"replaces": by_text.replaces, "conflicts": by_text.conflicts}
+    kept = {"replaces": by_text.replaces, "conflicts": by_text.conflicts, "facts": by_text.facts}
     return seen.model_copy(update={"score": score, "why": why, **kept})

@@ -16,7 +16,7 @@ from graphmem.model.filters import Search
 from graphmem.model.records import Hits
 from graphmem.model.scope import Scope
 from graphmem.providers import reranker
-from graphmem.recall import candidates, deep, facts, hits, walk
+from graphmem.recall import candidates, deep, facts, hits, pictures, walk
 from graphmem.recall.cache import Snapshots
 from graphmem.recall.candidates import Candidates, Looking
 from graphmem.recall.pool import Pool
@@ -44,7 +44,12 @@ def search(backend: Backend, snapshots: Snapshots, scope: Scope, asked: Search, 
     """`without` are memories that the caller already has. They are neither returned nor measured against."""
     if asked.deep:
         return deep.search(backend, scope, asked, partial(search, backend, snapshots, scope, without=without))
-    return with_candidates(backend, snapshots, scope, asked, lambda found: _hits(backend, found, asked, without))
+
+    def use(found: Candidates) -> Hits:
+        by_text = _hits(backend, found, asked, without)
+        return pictures.blended(backend, found.reading.snapshot.states, asked, by_text, without)
+
+    return with_candidates(backend, snapshots, scope, asked, use)
 
 
 def with_candidates(

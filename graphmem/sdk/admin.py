@@ -14,10 +14,11 @@ from graphmem.model.scope import Scope, Space
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.runtime import Runtime
 from graphmem.store import erasure, jobs, learning, memories, metering, spaces, statistics, threads
+from graphmem.sdk.backup import Backups
 from graphmem.store.database import Connection
 
 
-class Admin:
+class Admin(Backups):
     def __init__(self, runtime: Runtime, scope: Scope) -> None:
         self._runtime = runtime
         self._namespace = scope.namespace

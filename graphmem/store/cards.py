@@ -53,6 +53,7 @@ class Card:
         self.whole = text is None
         self.text: str = row["text"] if text is None else text
         self.start: int = start or 0
+        self.seconds: float | None = held[2]  # into a recording
         self.terms: dict[str, int] = dict(Counter(terms.split()))
         self.length = terms.count(" ") + 1
         self.cues: frozenset[str] = frozenset((cues or "").split())
@@ -125,7 +126,7 @@ def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list
         reader,
         f"""UNWIND $ids AS id MATCH (p:Passage {{id: id}})<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces
         RETURN collect([id, p.text, p.start, p.terms, p.cues, p.sketch, p.words, p.timely,
-            [toString(p.recorded_at), toString(p.replaced_at)],
+            [toString(p.recorded_at), toString(p.replaced_at), p.seconds],
             CASE WHEN p.text IS NULL THEN {RECORD} ELSE {_OUTLINE} END,
             [(m)<-[:NEXT]-(o) | o.id] + [(m)<-[:NEXT]-()<-[:NEXT]-(o) | o.id],
             [(m)-[:NEXT]->(o) | o.id] + [(m)-[:NEXT]->()-[:NEXT]->(o) | o.id],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graphmem.store import annotations, entities, jobs, passages, threads
+from graphmem.store import annotations, entities, jobs, media, passages, threads
 from graphmem.store.database import value
 from graphmem.store.memories import IN_SPACE
 from graphmem.store.spaces import Change
@@ -13,6 +13,7 @@ def remove(change: Change, ids: Sequence[str]) -> None:
     entities.unmention(change, ids)
     annotations.drop(change, ids)
     passages.remove(change, ids)
+    media.release(change, ids)
     jobs.drop_for(change, ids)
     speakers = value(
         change,

@@ -93,8 +93,8 @@ def holders(reader: Reader, space: str) -> list[str]:
     return list(value(reader, query, space=space))
 
 
-def rewrite(change: Change, id: str, field: str, text: str | None, new: Sequence[Passage]) -> None:
-    """Set a file's transcript or description, and have its memory found by these passages of it."""
+def rewrite(change: Change, id: str, field: str, text: str | None, new: Sequence[tuple[Passage, float | None]]) -> None:
+    """Set a file's transcript or description, and have its memory found by these passages, each with its time."""
     change.growth -= value(
         change,
         """MATCH (m:Memory {id: $id})-[:HAS_FILE]->(f) SET f += $text
@@ -103,15 +103,10 @@ def rewrite(change: Change, id: str, field: str, text: str | None, new: Sequence
         field=field,
         text={field: text},
     )
-    passages.create(change, new)
+    passages.create(change, [passage for passage, _ in new])
     change.run(
-        "UNWIND $ids AS id MATCH (p:Passage {id: id}) SET p.from_media = $field",
-        ids=[passage.id for passage in new],
+        "UNWIND $rows AS row MATCH (p:Passage {id: row[0]}) SET p.from_media = $field, p.seconds = row[1]",
+        rows=[[passage.id, seconds] for passage, seconds in new],
         field=field,
     )
     change.touch([id])
-
-
-def drop_jobs(change: Change, ids: Sequence[str], kinds: Sequence[str]) -> None:
-    query = "UNWIND $ids AS id MATCH (:Memory {id: id})<-[:FOR]-(j:Job) WHERE j.kind IN $kinds DETACH DELETE j"
-    change.run(query, ids=list(ids), kinds=list(kinds))

@@ -94,6 +94,7 @@ def copy(change: Change, source: str, target: str) -> None:
 def retire(change: Change, id: str, sparing: Sequence[str] = ()) -> None:
     change.run(
         """MATCH (m:Memory {id: $id})-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL AND NOT p.id IN $sparing
+            AND p.from_media IS NULL
         SET p.id = p.id + '~' + toString($now), p.space = $former, p.replaced_at = $now, p.cues = null,
             p.text = coalesce(p.text, m.text), p.terms = coalesce(p.own_terms, p.terms),
             p.fresh_in = null, p:Indexed""",

@@ -30,7 +30,7 @@ def stored(reader: Reader, new: Memory, generation: int) -> Stored | None:
         }
         WITH m WHERE coalesce(m.title, '') = $title
         RETURN m.text AS text, COLLECT {
-            MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL AND p.text IS NOT NULL
+            MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.replaced_at IS NULL AND p.text IS NOT NULL AND p.from_media IS NULL
             RETURN [p.start, p.text, CASE WHEN p.generation = $generation THEN p.embedding END, p.words]
             ORDER BY p.start
         } AS parts""",
@@ -75,6 +75,7 @@ def _held(change: Change, id: str) -> dict[str, deque[tuple[str, int]]]:
         change,
         """MATCH (:Memory {id: $id})-[:HAS_PASSAGE]->(p)
         WHERE p.replaced_at IS NULL AND p.id <> $id AND (p.generation = $generation OR $embedder IS NULL)
+            AND p.from_media IS NULL
         WITH p ORDER BY p.start RETURN collect([p.text, p.id, p.start])""",
         id=id,
         generation=change.generation,

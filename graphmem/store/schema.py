@@ -17,6 +17,7 @@ CYPHER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.par
 KIND_LABELS = {kind: "QA" if kind == "qa" else kind.title() for kind in BUILT_IN_KINDS}
 _LABELS = ["Memory", "MemoryVersion", "Passage", "Space", "Thread", "NamedEntity", "Collection", "Job"]
 _LABELS += ["Configuration", "LlmUsage", "Annotation", "Indexed"]
+_LABELS += ["MediaFile", "Frame"]
 _OLDEST_SERVER = (5, 26)
 _FILTERS_VECTORS_SINCE = (2026, 6)
 

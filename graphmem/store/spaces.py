@@ -18,8 +18,8 @@ _TICK = timedelta(microseconds=1)
 _SUPERVISED = "EXISTS { (:Configuration {topic: 'supervision', namespace: $namespace}) }"
 READABLE = """MATCH (s:Space) USING INDEX s:Space(owner)
 WHERE s.owner IN $owners AND (s.key IN $keys OR s.owner = $whole_user)"""
-STANDING = f"""[COLLECT {{ {READABLE} RETURN [s.key, s.epoch, s.revision, s.changes, s.size, s.speakers] }},
-g.embedder, g.generation]"""
+STANDING = f"""[COLLECT {{ {READABLE} RETURN [s.key, s.epoch, s.revision, s.changes, s.size, s.speakers,
+s.pictured] }}, g.embedder, g.generation]"""
 
 
 def new_id() -> str:
@@ -33,6 +33,7 @@ class SpaceState(NamedTuple):
     changes: int  # counts changes to memories that were already there
     size: int  # in passages
     speakers: list[str]
+    pictured: str | None  # the model by which words can find its pictures
 
 
 def reach(scope: Scope) -> Row:

@@ -1,7 +1,7 @@
 """The jobs that look at a media file, listen to it and describe it. Each waits for a worker that has its model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import IO, NamedTuple
 
 from pydantic import BaseModel
@@ -99,7 +99,7 @@ def listen(backend: Backend, original: Original) -> Apply:
     from graphmem.providers import decoding
 
     heard = senses.hearing(backend.settings).transcribe(decoding.sound(original.file))
-    return _telling(backend, original.memory, "transcript", list(_joined(heard)))
+    return _telling(backend, original.memory, "transcript", [(each.text, float(each.start)) for each in _joined(heard)])
 
 
 def _joined(heard: Iterator[Spoken]) -> Iterator[Spoken]:
@@ -131,24 +131,24 @@ def describe(backend: Backend, original: Original) -> Apply:
     answer = asking.ask(backend, memory.scope, "describe", material, Description, images=shown, max_tokens=300)
     if not (text := " ".join(answer.description.split())[:_DESCRIPTION_CHARACTERS]):
         raise ModelFailed("The LLM's description is empty.", lasting=True)
-    return _telling(backend, memory, "description", [Spoken(0, 0, text)])
+    return _telling(backend, memory, "description", [(text, None)])
 
 
-def _telling(backend: Backend, memory: Memory, field: str, told: Sequence[Spoken]) -> Apply:
+def _telling(backend: Backend, memory: Memory, field: str, told: Sequence[tuple[str, float | None]]) -> Apply:
     """What a model says of a file is searched as passages of its memory, and is kept out of the memory's text."""
     keeps = backend.settings.secrets == "keep"
-    texts = [storable(each.text if keeps else mask(each.text)[0]) for each in told]
-    parts = [memory.model_copy(update={"text": text, "key": None}) for text in texts]
-    prepared = [
-        passage._replace(text=passage.text or part.text, cues="")
-        for part, embedded in zip(parts, indexing.embed(backend, parts), strict=True)
+    texts = [storable(text if keeps else mask(text)[0]) for text, _ in told]
+    parts = [memory.model_copy(update={"text": text, "external_id": None, "landmarks": []}) for text in texts]
+    numbers = count(_FIRST_NUMBER[field])
+    timed = [
+        (passage._replace(number=next(numbers), text=passage.text or part.text, cues=""), seconds)
+        for part, embedded, (_, seconds) in zip(parts, indexing.embed(backend, parts), told, strict=True)
         for passage in indexing.passages_of(part, embedded)
     ]
-    numbered = [passage._replace(number=number) for number, passage in enumerate(prepared, _FIRST_NUMBER[field])]
 
     def apply(change: Change) -> None:
-        media.rewrite(change, memory.id, field, "\n".join(texts) or None, numbered)
-        if change.embedder and any(passage.encoded is None for passage in numbered):
+        media.rewrite(change, memory.id, field, "\n".join(texts) or None, timed)
+        if change.embedder and any(passage.encoded is None for passage, _ in timed):
             change.enqueue("embed", [memory.id], needs=indexing.embedder_need(change.embedder))
 
     return apply

@@ -22,13 +22,14 @@ def mend(backend: Backend, space: Space, exported_at: datetime, unsettled_since:
     dropped = 0
     while unsettled_since and (count := backend.change(space, partial(_drop_unfounded, exported_at=exported_at))):
         dropped += count
-    threads = backend.change(space, mending.threads_added_to, repeatable=True)
-    for start in range(0, len(threads), _THREADS_AT_ONCE):
-        run(partial(mending.rechain, threads=threads[start : start + _THREADS_AT_ONCE]))
     if unsettled_since:
+        run(mending.rethread)
         run(mending.drop_unmentioned)
         originals.discard_released(backend, space)
-    while run(partial(_settle_some, since=unsettled_since)):
+    threads = backend.change(space, mending.threads_added_to, repeatable=True)
+    for start in range(0, len(threads), _THREADS_AT_ONCE):
+        run(partial(mending.rechain, ids=threads[start : start + _THREADS_AT_ONCE]))
+    while run(partial(_settle_some, exported_at=exported_at, since=unsettled_since)):
         pass
     return dropped
 
@@ -38,13 +39,16 @@ def _drop_unfounded(change: Change, exported_at: datetime) -> int:
         freed = lineage.retired_by(change, ids)
         erasure.remove(change, ids)
         lineage.refresh_status(change, freed)
+        change.jobs = [job for job in change.jobs if not job["job"]["needs"]]  # a restore calls no LLM
     return len(ids)
 
 
-def _settle_some(change: Change, since: datetime | None) -> bool:
+def _settle_some(change: Change, exported_at: datetime, since: datetime | None) -> bool:
     """Whether there was anything left to settle."""
     ids = mending.take_added(change)
     change.touch_all()
+    for space, stale in mending.outdated_originals(change, ids or [], exported_at).items():
+        change.across(space).touch(stale)  # so that their copies follow
     if ids and since:
         lineage.refresh_status(change, [*ids, *lineage.retired_by(change, ids)])
         loose = [m for m in memories.load(change, ids).values() if (m.updated_at or m.recorded_at) >= since]

@@ -12,6 +12,7 @@ from graphmem.errors import Unavailable
 from graphmem.evolve.indexing import embedder_need, searchable
 from graphmem.evolve.media import originals
 from graphmem.ingest.backup.export import TEXT_VECTORS
+from graphmem.ingest.backup.survey import Findings
 from graphmem.model.scope import Space
 from graphmem.store import media
 from graphmem.store.backup import loading
@@ -25,8 +26,9 @@ _NODE_BYTES = 4000
 
 
 class NodeLoader:
-    def __init__(self, backend: Backend, space: Space, same_embedder: bool, counts: Counter[str]) -> None:
-        self._backend, self._space, self._same_embedder, self._counts = backend, space, same_embedder, counts
+    def __init__(self, backend: Backend, space: Space, findings: Findings, counts: Counter[str]) -> None:
+        self._backend, self._space, self._counts = backend, space, counts
+        self._same_embedder, self._barred = findings.same_embedder, findings.barred
         self._embedder_works = backend.encoder is not None
         self._batch: list[Whole] = []
         self._size = 0
@@ -78,6 +80,7 @@ class NodeLoader:
             self._backend.change(self._space, add, repeatable=True)
 
     def _commit_memories(self, batch: list[Whole]) -> None:
+        batch = [whole for whole in batch if whole.node.properties["id"] not in self._barred]
         by_id = {whole.node.properties["id"]: whole for whole in batch}
         known = loading.homes(self._backend.db, list(by_id))
         new = {id: whole for id, whole in by_id.items() if id not in known}

@@ -15,7 +15,7 @@ from graphmem.model.media import SUFFIXES, Format
 from graphmem.model.records import Forgetting
 from graphmem.model.scope import Space
 from graphmem.settings import describe
-from graphmem.store.backup.layout import KEYS, PARTS, Node, Pending, Relationship, portable
+from graphmem.store.backup.layout import KEYS, PART_KEYS, PARTS, SET_ASIDE, Node, Pending, Relationship, portable
 from graphmem.store.database import Row
 from graphmem.store.media import DISCARD
 from graphmem.store.rows import to_memory
@@ -40,13 +40,14 @@ _REQUIRED: dict[str, dict[str, type]] = {
     "Memory": {"namespace": str, "at": datetime, "recorded_at": datetime, "utc_offset": int},
     "MemoryVersion": {"namespace": str, "id": str, "valid_until": datetime},
     "Passage": {"id": str, "terms": str, "timely": bool, "at": datetime, "recorded_at": datetime},
+    "Annotation": {"cause": str, "keywords": list, "tags": list, "recorded_at": datetime},
     "Frame": {"model": str, "seconds": float, "embedding": list},
     "MediaFile": {"mime": str, "size": int, "sha256": str},
     "Job": {"id": str, "kind": str},
 }
 _OPTIONAL: dict[str, dict[str, type]] = {
-    "Memory": dict.fromkeys(("updated_at", "valid_until", "expires"), datetime),
-    "Passage": {"text": str, "cues": str, "sketch": bytes, "words": bytes, "replaced_at": datetime},
+    "Memory": dict.fromkeys(("updated_at", "valid_until", "expires"), datetime) | {"shared_from": str},
+    "Passage": {"text": str, "cues": str, "sketch": bytes, "words": bytes, "replaced_at": datetime, "seconds": float},
 }
 _INDEXED = ("id", "key", "external_id", "defines", "surname")
 
@@ -129,6 +130,8 @@ class Items:
         held = part.properties
         if re.split("[:~]", str(held.get("id", owner)))[0] != owner:
             raise ValueError(f"this {part.label} belongs to another memory")
+        if not re.fullmatch("[a-z]{0,8}", str(held.get(SET_ASIDE, ""))):
+            raise ValueError(f"{SET_ASIDE!r} may hold only a few letters")
         if part.label == "Passage" and len(held.get("sketch", "")) != len(held.get("embedding", "")):
             raise ValueError("this passage's sketch and embedding differ in length")
         if part.label == "MediaFile" and Format.model_validate(held).mime not in SUFFIXES:
@@ -174,7 +177,8 @@ def _require_types(label: str, held: Row) -> None:
 def _relationship(record: records.RelationshipRecord) -> Relationship:
     if record.name in (*PARTS.values(), "FOR"):
         raise ValueError(f"{record.name} can't join two nodes")
-    for address in (record.start, record.end):
-        if not address or address[0] not in KEYS or len(address) != len(KEYS[address[0]]) + 1:
+    lengths = {label: len(keys) + 1 for label, keys in KEYS.items()}
+    for address, known in ((record.start, lengths | dict.fromkeys(PART_KEYS, 3)), (record.end, lengths)):
+        if not address or len(address) != known.get(address[0]):
             raise ValueError("each end of a relationship is a label and that label's keys")
     return Relationship(record.name, record.start, record.end, values.read(record.properties))

@@ -46,7 +46,7 @@ def restore(backend: Backend, path: Path, dry_run: bool, progress: Progress | No
         if dry_run:
             return findings.outcome
         counts = _load(backend, findings, _reported(reader, progress, 1, readings))
-    return Restored(spaces=findings.outcome.spaces, **counts)
+    return Restored(spaces=findings.outcome.spaces, skipped=len(findings.barred), **counts)
 
 
 def _reported(reader: Reader, progress: Progress | None, reading: int, readings: int) -> Iterator[Item]:
@@ -65,7 +65,7 @@ def _load(backend: Backend, findings: Findings, items: Iterable[Any]) -> Counter
             space, properties = next(group)
             backend.change(space, partial(loading.describe_space, properties=properties), repeatable=True)
         elif sort is Node:
-            NodeLoader(backend, space, findings.same_embedder, counts).load(group)
+            NodeLoader(backend, space, findings, counts).load(group)
         elif sort is Relationship:
             for batch in _batches(group):
                 backend.change(space, partial(loading.add_relationships, relationships=batch), repeatable=True)
@@ -73,7 +73,8 @@ def _load(backend: Backend, findings: Findings, items: Iterable[Any]) -> Counter
             for batch in _batches(group):
                 counts["held_jobs"] += _add_jobs(backend, space, batch)
         elif sort is records.SpaceEnd:
-            counts["memories"] -= mend(backend, space, findings.began_at, next(group).unsettled_since)
+            since = findings.began_at if space.key in findings.barred.values() else None
+            counts["memories"] -= mend(backend, space, findings.began_at, next(group).unsettled_since or since)
     return counts
 
 

@@ -25,6 +25,7 @@ _NEED_OTHER_MODELS = ("embed", "see", "listen")
 class Findings(NamedTuple):
     began_at: datetime
     same_embedder: bool
+    barred: dict[str, str]  # copies that must stay out, each with its space
     outcome: Restored
 
 
@@ -35,13 +36,20 @@ class _Sighting(NamedTuple):
     space: str
     line: int
     adds: Counter[str] | None
+    original: str | None = None  # of a shared copy
 
 
 def survey(backend: Backend, reader: Reader, items: Iterable[Item]) -> Findings:
     tally = _Tally(backend, reader)
     for item in items:
         tally.take(item)
-    return Findings(tally.began_at, tally.same_embedder, Restored(spaces=tally.spaces, dry_run=True, **tally.counts))
+    # A copy follows its original, so it must not bring in a space that the file has no say over.
+    declared = {space.key for space in tally.spaces}
+    barred = [copy for copy, home in tally.copies if home not in declared]
+    for copy in barred:
+        tally.counts.subtract(copy.adds)
+    outcome = Restored(spaces=tally.spaces, skipped=len(barred), dry_run=True, **tally.counts)
+    return Findings(tally.began_at, tally.same_embedder, {copy.id: copy.space for copy in barred}, outcome)
 
 
 def would_call_llm(job: Pending) -> bool:
@@ -58,6 +66,7 @@ class _Tally:
         self._sightings: list[_Sighting] = []
         self._adds: Counter[str] = Counter()
         self._dimensions = 0
+        self.copies: list[tuple[_Sighting, str]] = []  # new ones whose originals are in the store, with their spaces
         self.spaces: list[Space] = []
         self.counts: Counter[str] = Counter()
 
@@ -71,7 +80,7 @@ class _Tally:
                 if len(self._sightings) >= _LOOKED_UP_AT_ONCE:
                     self._look_up()
                 self._adds = Counter(memories=1)
-                self._sight([held["id"]], self._adds)
+                self._sight([held["id"]], self._adds, held.get("shared_from"))
                 self._sight(held.get("sources", []))
             case Node("Thread", {"last": last}):
                 self._sight([str(last)])
@@ -102,14 +111,18 @@ class _Tally:
         if dimensions != self._dimensions:
             raise self._reader.fault(f"this vector has {dimensions} dimensions, and its embedder's {self._dimensions}")
 
-    def _sight(self, ids: Iterable[str], adds: Counter[str] | None = None) -> None:
-        self._sightings += [_Sighting(id, self.spaces[-1].key, self._reader.line, adds) for id in ids]
+    def _sight(self, ids: Iterable[str], adds: Counter[str] | None = None, original: str | None = None) -> None:
+        self._sightings += [_Sighting(id, self.spaces[-1].key, self._reader.line, adds, original) for id in ids]
 
     def _look_up(self) -> None:
-        homes = loading.homes(self._backend.db, [sighting.id for sighting in self._sightings])
-        for id, space, line, adds in self._sightings:
-            if homes.get(id, space) != space:
-                raise self._reader.fault(f"the memory {id} is in another space of this store", line)
-            if adds:
-                self.counts.update({"kept": 1} if id in homes else adds)
+        homes = loading.homes(
+            self._backend.db, [id for seen in self._sightings for id in (seen.id, seen.original) if id]
+        )
+        for seen in self._sightings:
+            if homes.get(seen.id, seen.space) != seen.space:
+                raise self._reader.fault(f"the memory {seen.id} is in another space of this store", seen.line)
+            if seen.adds:
+                self.counts.update({"kept": 1} if seen.id in homes else seen.adds)
+            if seen.original and seen.original in homes and seen.id not in homes:
+                self.copies.append((seen, homes[seen.original]))
         self._sightings.clear()

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from graphmem.errors import GraphMemError, InvalidInput
-from graphmem.interfaces.cli import demo, llm, memories, server
+from graphmem.interfaces.cli import demo, export, llm, media, memories, server
 from graphmem.interfaces.cli.options import with_common_options
 
 app = typer.Typer(
@@ -23,6 +23,11 @@ app.command(rich_help_panel="The LLM")(with_common_options(llm.enrich, scoped=Tr
 app.command(rich_help_panel="The LLM")(with_common_options(llm.limit, scoped=False))
 for command in server.COMMANDS:
     app.command(rich_help_panel="The store")(with_common_options(command, scoped=False))
+app.command(rich_help_panel="The store")(with_common_options(export.export, scoped=True))
+media_app = typer.Typer(help="Pictures, sound and video.", no_args_is_help=True)
+app.add_typer(media_app, name="media", rich_help_panel="Memories")
+for command in media.COMMANDS:
+    media_app.command()(with_common_options(command, scoped=True))
 
 
 def run() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from graphmem.store.backup.layout import KEYS, PARTS, Node, Pending, Relationship, Whole
+from graphmem.store.backup.layout import KEYS, PART_KEYS, PARTS, SET_ASIDE, Node, Pending, Relationship, Whole
 from graphmem.store.database import Reader, Row, value
 from graphmem.store.media import DISCARD
 from graphmem.store.rows import native
@@ -20,6 +20,9 @@ _ADDRESS = " ".join(
 _BY_AUTHOR = "($author IS NULL OR [{0}.author_is, {0}.author] = $author)"
 _OUTGOING = f"""[(n)-[r]->(o) WHERE o.space = $space AND ({" OR ".join(f"o:{label}" for label in KEYS)})
     AND {_BY_AUTHOR.format("o")} | [type(r), CASE {_ADDRESS} END, properties(r)]]"""
+_OF_PART = """CASE WHEN $author IS NULL AND p:Annotation THEN [(p)-[r:!ABOUT]->(o:Memory {space: $space})
+    | [type(r), ['Memory', o.id], properties(r)]] ELSE [] END"""
+_ANNOTATED = ("summary", "keywords", "inferred_tags", "enriched_by")
 
 
 class Portion(NamedTuple):
@@ -54,11 +57,12 @@ def memories(reader: Reader, portion: Portion, after: tuple[datetime, str] | Non
     rows = value(
         reader,
         f"""UNWIND $ids AS id MATCH (n:Memory {{id: id}})
-        RETURN collect([properties(n), {_OUTGOING}, [{_PART} | [labels(p), properties(p)]]])""",
+        RETURN collect([properties(n), {_OUTGOING}, [{_PART} | [labels(p), properties(p), {_OF_PART}]]])""",
         ids=ids,
         **portion._asdict(),
     )
-    return _page("Memory", rows)._replace(size=size, last=last)
+    page = _page("Memory", rows)._replace(size=size, last=last)
+    return page._replace(wholes=list(map(_as_written, page.wholes))) if portion.author else page
 
 
 def _weighed(reader: Reader, portion: Portion, after: tuple[datetime, str] | None, limit: int) -> list[list[Any]]:
@@ -95,17 +99,34 @@ def nodes(label: str, reader: Reader, portion: Portion, after: list[str] | None)
 def _page(label: str, rows: list[list[Any]]) -> Page:
     wholes, relationships = [], []
     for properties, outgoing, parts in rows:
-        node = Node(label, properties)
-        own = [Node(part, held) for part in PARTS for labels, held in parts if part in labels]
+        node, own = Node(label, properties), []
+        found = _leaving(node.address, outgoing)
+        for labels, held, links in parts:
+            for part in PARTS.keys() & labels:
+                own.append(Node(part, held | {SET_ASIDE: held["space"].removeprefix(properties["space"]) or None}))
+                found += _leaving([part, properties["id"], held[PART_KEYS[part]]], links) if links else []
         wholes.append(Whole(node, sorted(own, key=_part_order)))
-        found = [Relationship(type, node.address, end, dict(sorted(held.items()))) for type, end, held in outgoing]
         relationships += sorted(found, key=repr)
     return Page(wholes, relationships)
 
 
+def _leaving(start: list[str], rows: list[list[Any]]) -> list[Relationship]:
+    return [Relationship(type, start, end, dict(sorted(held.items()))) for type, end, held in rows]
+
+
 def _part_order(part: Node) -> tuple[object, ...]:
-    held = part.properties
-    return list(PARTS).index(part.label), held.get("id", ""), str(held.get("valid_until")), held.get("seconds", 0)
+    texts = (str(part.properties.get(name)) for name in ("id", "valid_until", "recorded_at"))
+    return list(PARTS).index(part.label), *texts, part.properties.get("seconds", 0)
+
+
+def _as_written(whole: Whole) -> Whole:
+    """Without what a model has said of it, which may be in the words of other authors."""
+
+    def bare(node: Node) -> Node:
+        held = {name: item for name, item in node.properties.items() if name not in _ANNOTATED}
+        return Node(node.label, held | {"terms": held.get("own_terms", held.get("terms")), "own_terms": None})
+
+    return Whole(bare(whole.node), [bare(part) for part in whole.parts if part.label != "Annotation"])
 
 
 def jobs(reader: Reader, portion: Portion, after: str | None) -> Page:

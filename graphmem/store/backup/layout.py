@@ -14,23 +14,28 @@ KEYS: dict[str, tuple[str, ...]] = {
 # Nodes that belong to one memory, with the relationship that ties them to it.
 PARTS = {
     "MemoryVersion": "VERSION_OF",
+    "Annotation": "ABOUT",
     "Passage": "HAS_PASSAGE",
     "Frame": "HAS_FRAME",
     "MediaFile": "HAS_FILE",
 }
-POINTING_AT_THEIR_MEMORY = ("MemoryVersion",)
+POINTING_AT_THEIR_MEMORY = ("MemoryVersion", "Annotation")
+# Parts that point at other memories too, with what tells them apart among those of their own.
+PART_KEYS = {"Annotation": "cause"}
 # A space heads its part of an export, and its jobs end it.
 FRAMING = ("Space", "Job")
 # The store's count of LLM calls, and a second label of passages.
 LEFT_OUT = ("LlmUsage", "Indexed")
 
+# What follows the key in the `space` of a passage that plain searches do not look at.
+SET_ASIDE = "set_aside"
 # Worn by what a restore has added to a space, until all of that space is in.
 RESTORING = "GraphMemRestoring"
 
 # Properties that only make sense in one store, and that a restore works out again.
 _LOCAL = {
     "Space": "key owner epoch revision clock size unindexed speakers changes changed namespace user agent group",
-    "Job": "attempts lease client error due partial put_off",
+    "Job": "attempts lease client error due partial put_off slot held_by",
     "Memory": "digest",
     "Passage": "generation fresh_in",
     "MediaFile": "file",

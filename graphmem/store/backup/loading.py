@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from graphmem.store.backup.layout import (
     KEYS,
+    PART_KEYS,
     PARTS,
     POINTING_AT_THEIR_MEMORY,
     RESTORING,
+    SET_ASIDE,
     Node,
     Pending,
     Relationship,
     Whole,
 )
 from graphmem.store.database import Bulky, Reader, Row, value
-from graphmem.store.passages import former
 from graphmem.store.rows import digest
 from graphmem.store.schema import KIND_LABELS
 from graphmem.store.spaces import Change
@@ -70,7 +71,7 @@ def _add_parts(change: Change, label: str, wholes: Sequence[Whole]) -> None:
         {
             "memory": whole.node.properties["id"],
             "vector": part.properties.get("embedding"),
-            "properties": part.properties | {"embedding": None} | _placed(change, part),
+            "properties": part.properties | {"embedding": None, SET_ASIDE: None} | _placed(change, part),
         }
         for whole in wholes
         for part in whole.parts
@@ -94,7 +95,7 @@ def _placed(change: Change, part: Node) -> Row:
     if part.label != "Passage":
         return {"space": change.space.key}
     return {
-        "space": former(change.space.key) if "replaced_at" in part.properties else change.space.key,
+        "space": change.space.key + part.properties.get(SET_ASIDE, ""),
         "generation": change.generation if "sketch" in part.properties else None,
     }
 
@@ -105,10 +106,15 @@ def add_relationships(change: Change, relationships: Sequence[Relationship]) -> 
     for relationship in relationships:
         by_ends[relationship.start[0], relationship.end[0]].append(relationship._asdict())
     for (start, end), rows in by_ends.items():
+        if start in PART_KEYS:
+            tie = f"-[:{PARTS[start]}]-(a:{start} {{{PART_KEYS[start]}: row.start[2]}})"
+            source, added = _found_by("m", "Memory", "row.start") + tie, f"m:{RESTORING}"
+        else:
+            source, added = _found_by("a", start, "row.start"), f"a:{RESTORING} OR b:{RESTORING}"
         change.run(
             f"""UNWIND $rows AS row
-            MATCH {_found_by("a", start, "row.start")} MATCH {_found_by("b", end, "row.end")}
-            WITH a, b, row WHERE (a:{RESTORING} OR b:{RESTORING})
+            MATCH {source} MATCH {_found_by("b", end, "row.end")}
+            WHERE ({added})
                 AND NOT EXISTS {{ (a)-[r]->(b) WHERE type(r) = row.type AND properties(r) = row.properties }}
                 AND NOT (row.type = 'SUPERSEDES' AND NOT b:{RESTORING}
                     AND coalesce(b.restored_at > row.properties.recorded_at, false))

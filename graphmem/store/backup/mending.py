@@ -3,9 +3,12 @@
 from datetime import datetime
 from itertools import pairwise
 
+from graphmem.model.scope import Space
+from graphmem.store import threads
 from graphmem.store.backup.layout import RESTORING
 from graphmem.store.database import value
 from graphmem.store.memories import IN_SPACE
+from graphmem.store.rows import to_space
 from graphmem.store.spaces import Change
 
 _BATCH = 1000
@@ -27,27 +30,28 @@ def unfounded(change: Change, exported_at: datetime) -> list[str]:
     return list(value(change, query, exported_at=exported_at, batch=_BATCH))
 
 
+def rethread(change: Change) -> None:
+    """Put added messages in their threads, where the export lacked those."""
+    loose = f"""{_ADDED} AND n:Memory AND n.thread IS NOT NULL AND n.made_by IS NULL
+    AND NOT EXISTS {{ (n)-[:IN_THREAD]->() }}"""
+    for thread in value(change, f"{loose} RETURN collect(DISTINCT n.thread)"):
+        threads.put(change, thread, {})
+    change.run(f"{loose} MATCH (t:Thread {{space: $space, id: n.thread}}) CREATE (n)-[:IN_THREAD]->(t)")
+
+
 def threads_added_to(change: Change) -> list[str]:
-    """Gives each added message its thread, if the export lacked it."""
-    change.run(
-        f"""{_ADDED} AND n:Memory AND n.thread IS NOT NULL AND NOT EXISTS {{ (n)-[:IN_THREAD]->() }}
-        MERGE (t:Thread {{space: $space, id: n.thread}}) ON CREATE SET t += $scope, t.title = n.thread
-        CREATE (n)-[:IN_THREAD]->(t)""",
-        scope=dict(change.space),
-    )
-    query = (
-        f"{_ADDED} AND (n:Memory OR n:Thread) RETURN collect(DISTINCT CASE WHEN n:Thread THEN n.id ELSE n.thread END)"
-    )
+    query = f"""{_ADDED} AND (n:Memory OR n:Thread)
+    RETURN collect(DISTINCT CASE WHEN n:Thread THEN n.id ELSE n.thread END)"""
     return list(value(change, query))
 
 
-def rechain(change: Change, threads: list[str]) -> None:
+def rechain(change: Change, ids: list[str]) -> None:
     """Have NEXT run through each thread in the order of adding."""
     rows = change.run(
         """UNWIND $threads AS id MATCH (t:Thread {space: $space, id: id})
         RETURN id, COLLECT { MATCH (t)<-[:IN_THREAD]-(m:Memory)
             RETURN [m.id, [(m)-[:NEXT]->(o) | o.id]] ORDER BY m.recorded_at, m.id } AS chain""",
-        threads=threads,
+        threads=ids,
     )
     wrong = [
         [id, following]
@@ -80,3 +84,15 @@ def take_added(change: Change) -> list[str] | None:
         batch=_BATCH,
     )
     return ids if count else None
+
+
+def outdated_originals(change: Change, ids: list[str], exported_at: datetime) -> dict[Space, list[str]]:
+    """The originals of those of these that are shared copies, where they have changed since the export."""
+    rows = change.run(
+        """UNWIND $ids AS id MATCH (copy:Memory {id: id}) MATCH (m:Memory {id: copy.shared_from})
+        WHERE m.updated_at > $exported_at OR m.status <> copy.status
+        RETURN m{.namespace, .user, .agent, .group} AS space, collect(m.id) AS ids""",
+        ids=ids,
+        exported_at=exported_at,
+    )
+    return {to_space(row["space"]): row["ids"] for row in rows}
