@@ -17,6 +17,9 @@ from graphmem.errors import (
 if TYPE_CHECKING:
     from graphmem.async_client import AsyncGraphMem
     from graphmem.client import GraphMem
+    from graphmem.model.concepts import Concept
+    from graphmem.model.documents import Document, Excerpt, Outcome
+    from graphmem.model.places import Place
     from graphmem.model.records import Context, Deleted, Entity, Flushed, Hit, Hits, Job, Memory, Related, Step, Why
     from graphmem.model.rules import UserProfile
     from graphmem.model.threads import Prompt, State, ThreadInfo
@@ -24,11 +27,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AsyncGraphMem",
+    "Concept",
     "Conflict",
     "Context",
     "Deleted",
+    "Document",
     "Embedder",
     "Entity",
+    "Excerpt",
     "Flushed",
     "GraphMem",
     "GraphMemError",
@@ -40,6 +46,8 @@ __all__ = [
     "Memory",
     "NeedsLLM",
     "NotFound",
+    "Outcome",
+    "Place",
     "Prompt",
     "ReadOnly",
     "Related",
@@ -54,6 +62,8 @@ __all__ = [
 _HOMES = {"GraphMem": "client", "AsyncGraphMem": "async_client", "Embedder": "providers.embedders"}
 _HOMES |= dict.fromkeys(("Prompt", "State", "ThreadInfo"), "model.threads")
 _HOMES |= {"UserProfile": "model.rules"}
+_HOMES |= dict.fromkeys(("Document", "Excerpt", "Outcome"), "model.documents")
+_HOMES |= {"Concept": "model.concepts", "Place": "model.places"}
 
 
 # On demand, so that the private server's supervisor, which lives long, carries none of it.

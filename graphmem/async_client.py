@@ -14,6 +14,8 @@ from graphmem.model.threads import ThreadInfo
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
 from graphmem.sdk.media import MediaLibrary
+from graphmem.sdk.concepts import Concepts
+from graphmem.sdk.documents import Documents
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -83,6 +85,26 @@ class AsyncAdmin(Wrapper[Admin]):
 class AsyncJobs(Wrapper[Jobs]):
     list = _awaited(Jobs.list)
     retry = _awaited(Jobs.retry)
+
+
+class AsyncConcepts(Wrapper[Concepts]):
+    define = _awaited(Concepts.define)
+    get = _awaited(Concepts.get)
+    tree = _awaited(Concepts.tree)
+    move = _awaited(Concepts.move)
+    delete = _awaited(Concepts.delete)
+
+
+class AsyncDocuments(Wrapper[Documents]):
+    add = _awaited(Documents.add)
+    add_text = _awaited(Documents.add_text)
+    add_folder = _awaited(Documents.add_folder)
+    get = _awaited(Documents.get)
+    list = _awaited(Documents.list)
+    passages = _awaited(Documents.passages)
+    check = _awaited(Documents.check)
+    refresh = _awaited(Documents.refresh)
+    delete = _awaited(Documents.delete)
 
 
 class AsyncEntities(Wrapper[Entities]):
@@ -193,6 +215,8 @@ class AsyncGraphMem(Wrapper[GraphMem]):
         self._inner = inner
         self.admin = AsyncAdmin(inner.admin)
         self.jobs = AsyncJobs(inner.jobs)
+        self.concepts = AsyncConcepts(inner.concepts)
+        self.documents = AsyncDocuments(inner.documents)
         self.entities = AsyncEntities(inner.entities)
         self.prompts = AsyncPrompts(inner.prompts)
         self.types = AsyncTypes(inner.types)

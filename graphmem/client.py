@@ -26,6 +26,8 @@ from graphmem.sdk.admin import Admin
 from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
 from graphmem.sdk.backup import Exporting
 from graphmem.sdk.media import MediaLibrary
+from graphmem.sdk.concepts import Concepts
+from graphmem.sdk.documents import Documents
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -71,6 +73,8 @@ class GraphMem(Exporting):
         self._runtime, self._scope, self._is_root = runtime, scope, is_root
         self.admin = Admin(runtime, scope)
         self.jobs = Jobs(runtime, scope)
+        self.concepts = Concepts(runtime, scope)
+        self.documents = Documents(runtime, scope)
         self.entities = Entities(runtime, scope)
         self.prompts = Prompts(runtime, scope)
         self.types = Types(runtime, scope)

@@ -29,5 +29,9 @@ class NeedsLLM(GraphMemError):
     """This can't be done without an LLM, and the settings name none."""
 
 
+class Unreachable(Unavailable):
+    """A document's URL did not answer."""
+
+
 class IncompatibleStore(GraphMemError):
     """The database can't be used as it is: a newer format, another embedder, or someone else's nodes."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
-from graphmem.evolve import forgetting, summary
+from graphmem.evolve import document_summary, forgetting, summary
 from graphmem.evolve.asking import PutOff
 from graphmem.evolve.enrichment.job import enrich_job
 from graphmem.evolve.enrichment.queue import MOST_MEMORIES
@@ -40,6 +40,7 @@ KINDS = {
     "link": Kind(15, lambda backend, claim: link_job(backend, claim.space, claim.memories)),
     "embed": Kind(120, lambda backend, claim: embed_job(backend, claim.memories)),
     "enrich": Kind(30, lambda backend, claim: enrich_job(backend, claim.memories), MOST_MEMORIES),
+    document_summary.KIND: Kind(30, document_summary.plan, most=1),
     "refresh": Kind(15, lambda _, claim: lambda change: lineage.refresh_status(change, claim.memories)),
     "summarise": Kind(30, partial(summary.job, with_llm=True), most=1),
     "extract_summary": Kind(30, partial(summary.job, with_llm=False)),

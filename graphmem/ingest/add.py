@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from graphmem.backend import Backend
-from graphmem.evolve import indexing, keys
+from graphmem.evolve import document_summary, indexing, keys
 from graphmem.evolve.enrichment import queue
 from graphmem.evolve.indexing import Embedded
 from graphmem.evolve.learning import triggers
@@ -50,6 +50,7 @@ def add(
                 then(change, results)
             return results
 
+        work = partial(store, backend, scope=scope, batch=batch, embedded=embedded, prepared=prepared)
         return backend.change(scope.home, work, repeatable=True, bet=len(drafts) <= _SMALL_BATCH)
 
     stored: list[Memory] = []
@@ -79,7 +80,7 @@ def _batches(all_pending: list[Pending]) -> Iterator[list[Pending]]:
         yield batch
 
 
-def _store(
+def store(
     backend: Backend,
     change: Change,
     scope: Scope,
@@ -105,6 +106,7 @@ def _store(
         memories.create(change, new, author_is=("user" if scope.user else "agent") if scope.group else None)
         threads.append(change, new)
         indexing.index(change, fresh, may_wait=True)
+        document_summary.request(backend, change, new)
         if backend.llm:
             queue.enqueue(change, new, backend.llm.name)
         keys.chain(change, new)

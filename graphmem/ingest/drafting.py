@@ -5,6 +5,7 @@ from typing import Any
 
 from graphmem.errors import InvalidInput
 from graphmem.language.dates import happened
+from graphmem.language.gists import extract
 from graphmem.language.places import after_masking
 from graphmem.language.secrets import mask
 from graphmem.language.times import first_moment
@@ -66,6 +67,7 @@ def drafted(
         recorded_at=now,
         llm=llm if draft.enrich else None,
         withheld=not draft.enrich,
+        summary=extract(fields["text"]) if fields["kind"] == "document" else None,
         happened=happened(fields["text"], fields["at"]),
         **fields,
     )
@@ -84,6 +86,8 @@ def edited(old: Memory, fields: dict[str, Any]) -> Memory:
         new = new.model_copy(update={"landmarks": []})
     if (new.text, new.at) != (old.text, old.at):
         new = new.model_copy(update={"happened": happened(new.text, new.at)})
+    if new.kind == "document" and (new.kind, new.text) != (old.kind, old.text):
+        new = new.model_copy(update={"summary": extract(new.text)})
     held = str([getattr(new, name) for name in _MAY_HOLD_SECRETS]) if old.masked or new.masked else ""
     masked = [kind for kind in dict.fromkeys([*old.masked, *new.masked]) if f"[masked: {kind}]" in held]
     return new.model_copy(update={"masked": masked, "dates": old.dates if new.at == old.at else []})

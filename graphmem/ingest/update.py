@@ -5,7 +5,7 @@ from typing import Any
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound, ReadOnly
-from graphmem.evolve import asking, indexing, makers, merge, truth
+from graphmem.evolve import asking, document_summary, indexing, makers, merge, truth
 from graphmem.evolve.enrichment import queue
 from graphmem.evolve.learning.upkeep import require_editable
 from graphmem.ingest import drafting, threads
@@ -74,11 +74,13 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     else:
         passages.relabel(change, id, " ".join(cues_of(new)))
     unlinked = relations.drop_made_by(change, id, [BY_KEY, BY_WORDING, *[BY_SIMILARITY] * reworded])
-    reopened += [link.other for link in unlinked]
+    reopened += [link.other for link in unlinked if link.type != "DEFINES"]
     if reworded:
         reopened += merge.rebuild(backend, change, lineage.merges_of(change, [id]), erasing=False)
     truth.reconsider(backend, change, [id, *reopened])
     new = locked(change, id)
+    if (new.kind, new.text) != (old.kind, old.text):
+        document_summary.request(backend, change, [new])
     threads.after_update(backend, change, old, new)
     makers.after_update(backend, change, new)
     if backend.llm and (reworded or new.at != old.at) and asking.may_read(backend, new):

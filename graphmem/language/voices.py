@@ -4,10 +4,11 @@ import hashlib
 from functools import lru_cache
 from typing import NamedTuple
 
+from graphmem.language.names import name_key
 from graphmem.language.statements import Statement, read
 from graphmem.model.records import Memory
 
-_NOT_STATEMENTS = frozenset(("document", "image", "audio", "video", "summary"))
+_NOT_STATEMENTS = frozenset(("concept", "document", "image", "audio", "video", "summary"))
 _LONGEST_REMEMBERED = 1000
 
 
@@ -40,6 +41,8 @@ def statement_of(memory: Memory) -> Statement:
 
 
 def defined_term(memory: Memory) -> str | None:
+    if memory.kind == "concept" and memory.title:
+        return name_key(memory.title)
     return statement_of(memory).defines if memory.role in (None, "user") else None
 
 

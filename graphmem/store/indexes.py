@@ -10,7 +10,7 @@ from graphmem.model.vectors import Floats
 from graphmem.store import fresh, lucene
 from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.selection import SELECTED, bounds, parameters
-from graphmem.store.spaces import STANDING, Change, Standing, reach
+from graphmem.store.spaces import STANDING, Standing, reach
 
 # Counting a term stops here: one this common carries almost no weight.
 MOST_COUNTED = 2000
@@ -155,13 +155,6 @@ def by_words(reader: Reader, search: str, selection: Selection, wanted: int, pat
         if row["seen"] < k or len(row["found"]) == wanted:
             return [id for ids in row["found"] for id in ids]
         k *= 8
-
-
-def holding_all(change: Change, terms: Sequence[str], wanted: int) -> list[str]:
-    fresh.index(change)
-    query = """CALL db.index.fulltext.queryNodes('graphmem_terms', $search, {limit: $wanted}) YIELD node
-    MATCH (node)<-[:HAS_PASSAGE]-(m) RETURN collect(DISTINCT m.id)"""
-    return list(value(change, query, search=lucene.query([change.space.key], "terms", [], terms), wanted=wanted))
 
 
 def latest(reader: Reader, spaces: Sequence[str], selection: Selection, wanted: int, now: datetime) -> list[str]:

@@ -79,13 +79,6 @@ def written_by(reader: Reader, space: Space, author: str, author_is: str) -> lis
     return list(value(reader, query, space=space.key, author=author, author_is=author_is))
 
 
-def definitions(change: Change) -> dict[str, str]:
-    """The term that each current definition defines."""
-    query = """MATCH (m:Memory) USING INDEX m:Memory(space, defines)
-    WHERE m.space = $space AND m.defines IS NOT NULL AND m.status = 'current' RETURN collect([m.id, m.defines])"""
-    return dict(value(change, query))
-
-
 def already_stored(change: Change, new: Sequence[Memory]) -> list[Memory]:
     """Memories that share an id or an external id with one of these, and current ones with the same text."""
     if not change.is_retry and all(memory.kind == "message" and not memory.external_id for memory in new):

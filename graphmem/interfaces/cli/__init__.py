@@ -7,6 +7,7 @@ import typer
 
 from graphmem.errors import GraphMemError, InvalidInput
 from graphmem.interfaces.cli import demo, export, llm, media, memories, server
+from graphmem.interfaces.cli import demo, documents, llm, memories, server
 from graphmem.interfaces.cli.options import with_common_options
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ for command in memories.COMMANDS:
     app.command(command.__name__.rstrip("_"), rich_help_panel="Memories")(with_common_options(command, scoped=True))
 app.command(rich_help_panel="The LLM")(with_common_options(llm.enrich, scoped=True))
 app.command(rich_help_panel="The LLM")(with_common_options(llm.limit, scoped=False))
+app.add_typer(documents.app, name="documents", rich_help_panel="Memories")
 for command in server.COMMANDS:
     app.command(rich_help_panel="The store")(with_common_options(command, scoped=False))
 app.command(rich_help_panel="The store")(with_common_options(export.export, scoped=True))

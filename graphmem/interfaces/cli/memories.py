@@ -23,7 +23,7 @@ Importance = Annotated[float | None, Option(help="From 0 to 1.")]
 Expires = Annotated[str | None, Option(help="When to archive it: 2027-05-01, 'in 3 days'.")]
 
 
-def _text(text: str | None) -> str | None:
+def text_or_input(text: str | None) -> str | None:
     if text != "-":
         return text
     try:
@@ -48,7 +48,9 @@ def add(
     external_id: Annotated[str | None, Option(help="Your own id, which makes the command safe to repeat.")] = None,
 ) -> None:
     """Remember a text."""
-    details = given(text=_text(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires)
+    details = given(
+        text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
+    )
     details |= given(metadata=read_json(metadata, "--metadata"), importance=importance)
     with common.open() as mem:
         memory = mem.add(**details, thread=thread, external_id=external_id)
@@ -75,7 +77,9 @@ def search(
     """Find memories by meaning, words and relations."""
     options = given(depth=depth, mode=mode, hint=hint, as_of=as_of, known_at=known_at, recency=recency)
     with common.open(worker=False) as mem:
-        hits = mem.search(query, limit=limit, min_score=min_score, history=history, rerank=rerank, deep=deep, **options, **filters)
+        hits = mem.search(
+            query, limit=limit, min_score=min_score, history=history, rerank=rerank, deep=deep, **options, **filters
+        )
         output.warn(hits.warnings)
         lines = [line for hit in hits for line in output.hit_lines(hit)]
         output.show(common.as_json, hits, lines or [f"Nothing found for {mem.space}."])
@@ -118,7 +122,9 @@ def update(
     expires: Expires = None,
 ) -> None:
     """Change a memory. Its id stays, and `history` keeps the old version."""
-    details = given(text=_text(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires)
+    details = given(
+        text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
+    )
     details |= given(metadata=read_json(metadata, "--metadata"), importance=importance)
     with common.open() as mem:
         memory = mem.update(id, **details)

@@ -20,17 +20,17 @@ def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
 
 
 def dim(text: str) -> str:
-    return typer.style(_inert(text), dim=True)
+    return typer.style(inert(text), dim=True)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Stored text must not be able to drive the terminal."""
     return _CONTROL.sub(lambda found: repr(found.group())[1:-1], text.replace("\r\n", "\n"))
 
 
 def brief(text: str) -> str:
     line = " ".join(text[: 4 * _LINE_CHARACTERS].split())
-    return _inert(line if len(line) <= _LINE_CHARACTERS else line[: _LINE_CHARACTERS - 1] + "…")
+    return inert(line if len(line) <= _LINE_CHARACTERS else line[: _LINE_CHARACTERS - 1] + "…")
 
 
 def _labelled(memory: Memory, text: str) -> str:
@@ -46,7 +46,7 @@ def memory_line(memory: Memory) -> str:
 def memory_lines(memory: Memory) -> Iterator[str]:
     yield dim(f"{memory.id}  {memory.kind}, {memory.status}, {memory.at:%Y-%m-%d %H:%M %z}, in {memory.scope}")
     yield from (dim(f"{name}: {value}") for name in _DETAILS if (value := getattr(memory, name)))
-    yield _inert(memory.text)
+    yield inert(memory.text)
 
 
 def hit_lines(hit: Hit) -> Iterator[str]:
