@@ -258,6 +258,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     add = _awaited(GraphMem.add)
     add_many = _awaited(GraphMem.add_many)
     add_messages = _awaited(GraphMem.add_messages)
+    import_from = _awaited(GraphMem.import_from)
     flush = _awaited(GraphMem.flush)
     enrich = _awaited(GraphMem.enrich)
     search = _awaited(GraphMem.search)

@@ -1,6 +1,7 @@
 """The SDK. It checks arguments and delegates; docs/sdk.md is its manual."""
 
 import builtins
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Self, Unpack
@@ -13,6 +14,7 @@ from graphmem.ingest.sharing import Recipient
 from graphmem.ingest.threads import after_clearing
 from graphmem.model.drafts import Details, Draft, Edit, NewDetails
 from graphmem.model.filters import Feedback, FilterArgs, Filters, Page, Search, SearchArgs, Wait
+from graphmem.model.imports import ImportArgs, Imported, ImportOptions
 from graphmem.model.llm import Enriching
 from graphmem.model.records import Context, Deleted, Flushed, Hits, Memory, MemoryOrId, Related
 from graphmem.model.relations import LinkArgs, RelatedArgs
@@ -28,6 +30,7 @@ from graphmem.sdk.backup import Exporting
 from graphmem.sdk.media import MediaLibrary
 from graphmem.sdk.concepts import Concepts
 from graphmem.sdk.documents import Documents
+from graphmem.sdk.importing import import_from
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -156,6 +159,10 @@ class GraphMem(Exporting):
             drafts = [draft.model_copy(update={"enrich": False}) for draft in drafts]
         with self._runtime.call() as backend:
             return add.add(backend, self._scope, drafts)
+
+    def import_from(self, source: str | os.PathLike[str], **options: Unpack[ImportOptions]) -> Imported:
+        """Bring in a file, zip, folder or Graphiti graph, telling its format by itself. Safe to run again."""
+        return import_from(self._runtime, self._scope, source, checked(ImportArgs, options))
 
     def flush(self, timeout: float = 60) -> Flushed:
         """Wait for the jobs of this client's writes."""

@@ -39,7 +39,8 @@ def add(
     scope.require_writable()
     now = datetime.now(backend.settings.zone)
     llm = backend.llm.endpoint if backend.llm else None
-    batches = list(_batches([Pending(*drafting.drafted(draft, scope, backend.settings, now, llm)) for draft in drafts]))
+    drafted = [Pending(*drafting.drafted(draft, scope, backend.settings, now, llm)) for draft in drafts]
+    batches = list(in_batches(drafted))
 
     def commit(batch: list[Pending], embedded: list[Embedded]) -> list[Memory]:
         prepared = [indexing.passages_of(pending.memory, own) for pending, own in zip(batch, embedded, strict=True)]
@@ -67,7 +68,7 @@ def add(
     return stored
 
 
-def _batches(all_pending: list[Pending]) -> Iterator[list[Pending]]:
+def in_batches(all_pending: list[Pending]) -> Iterator[list[Pending]]:
     batch: list[Pending] = []
     characters = 0
     for pending in all_pending:
@@ -133,7 +134,8 @@ def _revise(backend: Backend, change: Change, id: str, pending: Pending, embedde
     if "at" in pending.given and any(_holds(version, pending) for version in memories.versions(change, [id])):
         return
     new = pending.memory
-    update.apply(backend, change, id, _changeable(pending) | {"masked": new.masked}, {update.wording(new): embedded})
+    fields = _changeable(pending) | {"masked": new.masked} | ({"llm": None, "withheld": True} if new.withheld else {})
+    update.apply(backend, change, id, fields, {update.wording(new): embedded})
 
 
 class _Repeats:

@@ -77,7 +77,8 @@ def _may_bear_on(earlier: Memory, later: Memory) -> bool:
 def _other_setting(a: Memory, b: Memory) -> bool:
     """Whether their labels set them apart, as with the gate codes of two sites. Ids and counters don't count."""
     ours, theirs = flatten(a.metadata), flatten(b.metadata)
-    labels = [(ours[path], theirs[path]) for path in ours.keys() & theirs.keys()]
+    # Where a memory was imported from is no setting.
+    labels = [(ours[path], theirs[path]) for path in ours.keys() & theirs.keys() if not path.startswith("imported.")]
     return (
         any(x and y and x != y for x, y in ((a.key, b.key), (a.title, b.title)))
         or bool(a.tags and b.tags and set(a.tags).isdisjoint(b.tags))

@@ -30,6 +30,7 @@ LINKABLE = (
     RelationType("depends_on", "depended_on_by", 0.85),
     RelationType("exemplifies", "exemplified_by", 0.75),
     RelationType("part_of", "has_part", 0.8),
+    RelationType("references", "referenced_by", 0.8),
     RelationType("similar_to", "similar_to", 0.6),
 )
 # These say where a memory comes from and what it retired, so `link` does not draw them.

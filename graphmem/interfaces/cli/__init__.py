@@ -8,6 +8,7 @@ import typer
 from graphmem.errors import GraphMemError, InvalidInput
 from graphmem.interfaces.cli import demo, export, llm, media, memories, server
 from graphmem.interfaces.cli import demo, documents, llm, memories, server
+from graphmem.interfaces.cli import demo, importing, llm, memories, server
 from graphmem.interfaces.cli.options import with_common_options
 
 app = typer.Typer(
@@ -30,6 +31,7 @@ media_app = typer.Typer(help="Pictures, sound and video.", no_args_is_help=True)
 app.add_typer(media_app, name="media", rich_help_panel="Memories")
 for command in media.COMMANDS:
     media_app.command()(with_common_options(command, scoped=True))
+app.command("import", rich_help_panel="Memories")(with_common_options(importing.import_, scoped=True))
 
 
 def run() -> None:
