@@ -51,7 +51,10 @@ def endpoint(model: str, base_url: str | None, cases: list[Case]) -> Iterator[st
 def outcomes(client: Callable[..., GraphMem], model: str, others: list[str], case: Case) -> dict[str, bool]:
     """The first statement is open to the model, but under another model's name, so that it takes no call itself."""
     user = f"verdicts {case['id']}"
-    with client(user=user, llm_model="none of these", worker=False) as writer, client(user=user, llm_model=model) as mem:
+    with (
+        client(user=user, llm_model="none of these", worker=False) as writer,
+        client(user=user, llm_model=model) as mem,
+    ):
         first = truth.store_turn(writer, case, "first")
         second = truth.store_turn(mem, case, "second")
         left = mem.flush(timeout=7200)
@@ -75,7 +78,9 @@ def main() -> None:
     parser.add_argument("model", help="right, nearest or all; or, with --base-url, a real model's name")
     parser.add_argument("--base-url")
     parser.add_argument("--cases", type=int, help="only the first so many")
-    parser.add_argument("--distractors", type=int, default=0, help="later notes in each case, which the model reads too")
+    parser.add_argument(
+        "--distractors", type=int, default=0, help="later notes in each case, which the model reads too"
+    )
     parser.add_argument("--at-once", type=int, default=1, help="cases to run side by side")
     arguments = parser.parse_args()
     cases = truth.cases(arguments.data)[: arguments.cases]

@@ -17,8 +17,10 @@ from graphmem.errors import (
 if TYPE_CHECKING:
     from graphmem.async_client import AsyncGraphMem
     from graphmem.client import GraphMem
+    from graphmem.model.collections import Collection
     from graphmem.model.concepts import Concept
     from graphmem.model.documents import Document, Excerpt, Outcome
+    from graphmem.model.imports import Imported
     from graphmem.model.places import Place
     from graphmem.model.records import Context, Deleted, Entity, Flushed, Hit, Hits, Job, Memory, Related, Step, Why
     from graphmem.model.rules import UserProfile
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AsyncGraphMem",
+    "Collection",
     "Concept",
     "Conflict",
     "Context",
@@ -40,6 +43,7 @@ __all__ = [
     "GraphMemError",
     "Hit",
     "Hits",
+    "Imported",
     "IncompatibleStore",
     "InvalidInput",
     "Job",
@@ -59,11 +63,19 @@ __all__ = [
     "Why",
 ]
 
-_HOMES = {"GraphMem": "client", "AsyncGraphMem": "async_client", "Embedder": "providers.embedders"}
-_HOMES |= dict.fromkeys(("Prompt", "State", "ThreadInfo"), "model.threads")
-_HOMES |= {"UserProfile": "model.rules"}
-_HOMES |= dict.fromkeys(("Document", "Excerpt", "Outcome"), "model.documents")
-_HOMES |= {"Concept": "model.concepts", "Place": "model.places"}
+_EXPORTS = {
+    "async_client": ["AsyncGraphMem"],
+    "client": ["GraphMem"],
+    "model.collections": ["Collection"],
+    "model.concepts": ["Concept"],
+    "model.documents": ["Document", "Excerpt", "Outcome"],
+    "model.imports": ["Imported"],
+    "model.places": ["Place"],
+    "model.rules": ["UserProfile"],
+    "model.threads": ["Prompt", "State", "ThreadInfo"],
+    "providers.embedders": ["Embedder"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 
 # On demand, so that the private server's supervisor, which lives long, carries none of it.

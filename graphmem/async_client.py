@@ -12,10 +12,11 @@ from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.model.threads import ThreadInfo
 from graphmem.sdk.admin import Admin
-from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
-from graphmem.sdk.media import MediaLibrary
+from graphmem.sdk.collections import Collections
 from graphmem.sdk.concepts import Concepts
 from graphmem.sdk.documents import Documents
+from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
+from graphmem.sdk.media import MediaLibrary
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -105,6 +106,22 @@ class AsyncDocuments(Wrapper[Documents]):
     check = _awaited(Documents.check)
     refresh = _awaited(Documents.refresh)
     delete = _awaited(Documents.delete)
+
+
+class AsyncCollections(Wrapper[Collections]):
+    tree = _awaited(Collections.tree)
+    get = _awaited(Collections.get)
+    organize = _awaited(Collections.organize)
+    create = _awaited(Collections.create)
+    describe = _awaited(Collections.describe)
+    rename = _awaited(Collections.rename)
+    move = _awaited(Collections.move)
+    merge = _awaited(Collections.merge)
+    delete = _awaited(Collections.delete)
+    file = _awaited(Collections.file)
+    unfile = _awaited(Collections.unfile)
+    guide = _awaited(Collections.guide)
+    list = _awaited(Collections.list)
 
 
 class AsyncEntities(Wrapper[Entities]):
@@ -217,6 +234,7 @@ class AsyncGraphMem(Wrapper[GraphMem]):
         self.jobs = AsyncJobs(inner.jobs)
         self.concepts = AsyncConcepts(inner.concepts)
         self.documents = AsyncDocuments(inner.documents)
+        self.collections = AsyncCollections(inner.collections)
         self.entities = AsyncEntities(inner.entities)
         self.prompts = AsyncPrompts(inner.prompts)
         self.types = AsyncTypes(inner.types)

@@ -25,12 +25,13 @@ from graphmem.providers.embedders import Embedder
 from graphmem.recall import browse, context, search
 from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
-from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
 from graphmem.sdk.backup import Exporting
-from graphmem.sdk.media import MediaLibrary
+from graphmem.sdk.collections import Collections
 from graphmem.sdk.concepts import Concepts
 from graphmem.sdk.documents import Documents
 from graphmem.sdk.importing import import_from
+from graphmem.sdk.learned import Episodes, Personality, Profile, Supervision
+from graphmem.sdk.media import MediaLibrary
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
@@ -78,6 +79,7 @@ class GraphMem(Exporting):
         self.jobs = Jobs(runtime, scope)
         self.concepts = Concepts(runtime, scope)
         self.documents = Documents(runtime, scope)
+        self.collections = Collections(runtime, scope)
         self.entities = Entities(runtime, scope)
         self.prompts = Prompts(runtime, scope)
         self.types = Types(runtime, scope)

@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     rerank_model: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     ranking: dict[str, FiniteFloat] = Field(default_factory=dict)
     small_scope: int = Field(default=3000, ge=0, le=10_000)
+    collection_size: int = Field(default=10, ge=3)
     short_term: int = Field(default=50, ge=1, le=1000)
 
     timezone: str | None = None

@@ -26,10 +26,17 @@ def facts(*texts):
 
 def test_annotations_are_kept_apart_and_find_their_memory(smart, model):
     text = "Oriel Vance services the boiler every autumn."
-    entry = {"summary": "Oriel Vance services the boiler.", "keywords": ["Plumber"], "tags": ["home"], "importance": 0.8}
+    entry = {
+        "summary": "Oriel Vance services the boiler.",
+        "keywords": ["Plumber"],
+        "tags": ["home"],
+        "importance": 0.8,
+    }
     entry["entities"] = [{"name": "Oriel Vance", "type": "person"}, {"name": "Nobody Else", "type": "person"}]
     script(model, {text: entry, "Bins go out on Friday.": {"importance": 0.1}})
-    note, bins = smart.add_many([{"text": text, "tags": ["mine"]}, {"text": "Bins go out on Friday.", "importance": 0.5}])
+    note, bins = smart.add_many(
+        [{"text": text, "tags": ["mine"]}, {"text": "Bins go out on Friday.", "importance": 0.5}]
+    )
     assert smart.flush().failed == 0
     note = smart.get(note)
     assert (note.text, note.tags, note.inferred_tags, note.keywords) == (text, ["mine"], ["home"], ["plumber"])

@@ -11,6 +11,8 @@ from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
 from graphmem.evolve import document_summary, forgetting, summary
 from graphmem.evolve.asking import PutOff
+from graphmem.evolve.collections.describing import describe_job
+from graphmem.evolve.collections.filing import file_job
 from graphmem.evolve.enrichment.job import enrich_job
 from graphmem.evolve.enrichment.queue import MOST_MEMORIES
 from graphmem.evolve.indexing import embed_job, embedder_need
@@ -41,6 +43,8 @@ KINDS = {
     "embed": Kind(120, lambda backend, claim: embed_job(backend, claim.memories)),
     "enrich": Kind(30, lambda backend, claim: enrich_job(backend, claim.memories), MOST_MEMORIES),
     document_summary.KIND: Kind(30, document_summary.plan, most=1),
+    "file": Kind(30, lambda backend, claim: file_job(backend, claim.space, claim.memories), most=500),
+    "describe_collection": Kind(30, lambda backend, claim: describe_job(backend, claim.space, claim.memories), most=1),
     "refresh": Kind(15, lambda _, claim: lambda change: lineage.refresh_status(change, claim.memories)),
     "summarise": Kind(30, partial(summary.job, with_llm=True), most=1),
     "extract_summary": Kind(30, partial(summary.job, with_llm=False)),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from graphmem.backend import Backend
 from graphmem.evolve import truth
+from graphmem.evolve.collections import filing
 from graphmem.evolve.indexing import searchable
 from graphmem.language.names import lower_case_phrases, name_key, names
 from graphmem.model.records import Memory
@@ -36,6 +37,7 @@ def link_job(backend: Backend, space: Space, ids: list[str]) -> Callable[[Change
         relations.connect(change, near)
         _link_names(change, present)
         truth.settle(backend, change, present, [(edge.source, edge.target) for edge in near])
+        filing.follow(backend, change, present)
 
     return apply
 

@@ -8,7 +8,7 @@ from graphmem.evolve import indexing
 from graphmem.language.dates import happened, with_dates
 from graphmem.model.records import Memory, common_llm
 from graphmem.model.relations import BY_MODEL, BY_SIMILARITY, BY_USER, BY_WORDING
-from graphmem.store import annotations, entities, erasure, lineage, memories, passages, relations
+from graphmem.store import annotations, entities, erasure, filings, lineage, memories, passages, relations
 from graphmem.store.passages import Passage
 from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change, new_id
@@ -142,4 +142,5 @@ def _rewrite(change: Change, merged: Memory, new: Memory, erasing: bool) -> None
 def _attach(change: Change, merged: Memory, by: str) -> None:
     relations.connect(change, [Edge(merged.id, "MERGED_FROM", source, by) for source in merged.sources])
     relations.inherit(change, merged.id, merged.sources)
+    filings.inherit(change, merged.sources)
     lineage.refresh_status(change, [merged.id, *merged.sources])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graphmem.backend import Backend
 from graphmem.evolve import document_summary, indexing, keys
+from graphmem.evolve.collections import curating, features
 from graphmem.evolve.enrichment import queue
 from graphmem.evolve.indexing import Embedded
 from graphmem.evolve.learning import triggers
@@ -46,12 +47,11 @@ def add(
         prepared = [indexing.passages_of(pending.memory, own) for pending, own in zip(batch, embedded, strict=True)]
 
         def work(change: Change) -> list[Memory]:
-            results = _store(backend, change, scope, batch, embedded, prepared)
+            results = store(backend, change, scope, batch, embedded, prepared)
             if then:
                 then(change, results)
             return results
 
-        work = partial(store, backend, scope=scope, batch=batch, embedded=embedded, prepared=prepared)
         return backend.change(scope.home, work, repeatable=True, bet=len(drafts) <= _SMALL_BATCH)
 
     stored: list[Memory] = []
@@ -110,6 +110,9 @@ def store(
         document_summary.request(backend, change, new)
         if backend.llm:
             queue.enqueue(change, new, backend.llm.name)
+        features.note_writer(backend, change)
+        by_hand = {pending.memory.id for pending in batch if "collections" in pending.given}
+        curating.file(change, {memory: memory.collections for memory in new if memory.id in by_hand})
         keys.chain(change, new)
         lineage.refresh_status(change, (memory.id for memory in new if memory.expires))
         triggers.on_add(backend, change, scope, new)

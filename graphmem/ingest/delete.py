@@ -5,6 +5,7 @@ from functools import partial
 
 from graphmem.backend import Backend
 from graphmem.evolve import makers, merge, truth
+from graphmem.evolve.collections.erasing import erasing
 from graphmem.evolve.media import originals
 from graphmem.model.records import Deleted, Memory, MemoryOrId
 from graphmem.model.scope import Scope, Space
@@ -54,7 +55,8 @@ def erase(backend: Backend, change: Change, ids: Sequence[str]) -> list[str]:
     gone = set(ids)
     merges: list[Memory] = [merged for merged in lineage.merges_of(change, ids) if merged.id not in gone]
     retired = [id for id in lineage.retired_by(change, ids) if id not in gone]
-    erasure.remove(change, ids)
-    truth.reconsider(backend, change, retired + merge.rebuild(backend, change, merges, erasing=True))
-    makers.after_erasure(backend, change, made)
+    with erasing(change, ids):
+        erasure.remove(change, ids)
+        truth.reconsider(backend, change, retired + merge.rebuild(backend, change, merges, erasing=True))
+        makers.after_erasure(backend, change, made)
     return retired

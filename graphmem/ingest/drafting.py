@@ -16,7 +16,7 @@ from graphmem.model.values import map_strings
 from graphmem.settings import Settings
 from graphmem.store.spaces import new_id
 
-_MAY_HOLD_SECRETS = ("text", "title", "uri", "tags", "metadata", "data")
+_MAY_HOLD_SECRETS = ("text", "title", "uri", "tags", "metadata", "data", "collections")
 _NEVER_CLEARED = ("text", "kind", "at")
 
 

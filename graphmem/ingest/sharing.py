@@ -24,8 +24,6 @@ from graphmem.store.spaces import Change, new_id
 _COPIED = (
     "kind text title tags uri metadata data landmarks author role speaker at dates happened "
     "confidence importance importance_by masked llm withheld"
-    "kind text landmarks title summary keywords tags uri metadata data author role speaker at dates happened "
-    "confidence importance masked llm withheld"
 ).split()
 # A copy of one of these would pass for the recipient's own, and their data says more than their text.
 _AS_A_NOTE = ("profile", "personality", "summary")

@@ -6,6 +6,7 @@ from typing import Any
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound, ReadOnly
 from graphmem.evolve import asking, document_summary, indexing, makers, merge, truth
+from graphmem.evolve.collections import curating
 from graphmem.evolve.enrichment import queue
 from graphmem.evolve.learning.upkeep import require_editable
 from graphmem.ingest import drafting, threads
@@ -19,6 +20,7 @@ from graphmem.store import (
     annotations,
     derivations,
     entities,
+    filings,
     jobs,
     lineage,
     memories,
@@ -48,6 +50,8 @@ def update(backend: Backend, scope: Scope, memory: MemoryOrId, edit: Edit) -> Me
 
 
 def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], prepared: Prepared) -> Memory:
+    if "collections" in fields:
+        curating.refile(change, locked(change, id), fields["collections"])
     old = locked(change, id)
     if old.origin or old.made_by == summaries.MADE_BY:
         raise ReadOnly(f"Memory {id} follows {'its original' if old.origin else 'its thread'}, and can't be updated.")
@@ -70,6 +74,7 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     memories.rewrite(change, old, new)
     if reworded:
         entities.unmention(change, [id])
+        filings.release(change, id, even_by_hand=False)
         indexing.index(change, [gained])
     else:
         passages.relabel(change, id, " ".join(cues_of(new)))

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypedDict
 
-from pydantic import AfterValidator, StrictBool
+from pydantic import AfterValidator, Field, StrictBool
 
+from graphmem.model.collections import CollectionPaths
 from graphmem.model.places import Landmarks
 from graphmem.model.values import Fraction, Input, Json, Line, Metadata, Name, Names, Text, Time, When
 
@@ -26,6 +27,7 @@ class Details(TypedDict, total=False):
     importance: float | None
     confidence: float | None
     protected: bool
+    collection: str | Sequence[str] | None
 
 
 class NewDetails(Details, total=False):
@@ -53,6 +55,7 @@ class Edit(Input):
     confidence: Fraction | None = None
     protected: StrictBool | None = None
     landmarks: Landmarks | None = None
+    collections: CollectionPaths | None = Field(default=None, alias="collection")
 
 
 class Draft(Edit):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
 from graphmem.model import limits
+from graphmem.model.collections import CollectionPath
 from graphmem.model.drafts import Role
 from graphmem.model.records import Status
 from graphmem.model.values import Fraction, Input, Json, Line, Name, Names, QueryText, Time, When, flatten
@@ -24,6 +25,7 @@ class FilterArgs(TypedDict, total=False):
     tags: str | Sequence[str] | None
     uri: str | None
     thread: str | None
+    collection: str | None
     since: When | None
     until: When | None
     status: Status | Literal["any"] | Sequence[Status] | None
@@ -42,6 +44,8 @@ class SearchArgs(FilterArgs, total=False):
     min_score: float | None
     rerank: bool
     deep: bool
+    by_collection: bool | None
+    collections_only: bool
 
 
 class Condition(NamedTuple):
@@ -92,6 +96,7 @@ class Filters(Input):
     tags: Names | None = None
     uri: Line | None = None
     thread: Name | None = None
+    collection: CollectionPath | None = None
     since: Time | None = None
     until: Time | None = None
     status: Annotated[list[Status], BeforeValidator(_statuses)] | None = None
@@ -132,6 +137,8 @@ class Search(Filters):
     min_score: Fraction | None = None
     rerank: StrictBool = False
     deep: StrictBool = False
+    by_collection: StrictBool | None = None
+    collections_only: StrictBool = False
 
 
 @dataclass(frozen=True)
@@ -146,3 +153,4 @@ class Selection:
     as_of: datetime | None = None
     known_at: datetime | None = None
     spoken_only: bool = False  # leaves out system and tool messages
+    within: Sequence[str] = ()  # the paths of collections, in any of which it must lie

@@ -131,9 +131,11 @@ class Why(Record):
 
     signals: dict[str, float]
     path: list[Step] = Field(default_factory=list)
+    collection: str | None = None
 
     def __str__(self) -> str:
         signals = ", ".join(name.replace("_", " ") for name in list(self.signals)[:4])
+        signals += f"; in {self.collection}" if self.collection else ""
         if not self.path:
             return signals
         return f"{signals}; from {self.path[0].source} by {' > '.join(map(str, self.path))}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from graphmem.model.filters import Selection
@@ -57,6 +58,10 @@ class Reading:
         size = self.snapshot.size + 20
         counts = (max(size // 8, held[term]) if held[term] >= indexes.MOST_COUNTED else held[term] for term in terms)
         return [math.log(1 + max(size - count + 0.5, 0.5) / (count + 0.5)) for count in counts]
+
+    def narrow(self, collections: Sequence[str]) -> None:
+        """From now on, select only what lies in these."""
+        self.selection, self.plain, self._admitted = replace(self.selection, within=collections), False, {}
 
     def admit(self, ids: Iterable[str]) -> None:
         """Note memories that the database has already checked against the selection."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from graphmem.model.filters import Search
 from graphmem.model.records import Hits
 from graphmem.model.scope import Scope
 from graphmem.providers import reranker
-from graphmem.recall import candidates, deep, facts, hits, pictures, walk
+from graphmem.recall import candidates, collections, deep, facts, hits, pictures, walk
 from graphmem.recall.cache import Snapshots
 from graphmem.recall.candidates import Candidates, Looking
 from graphmem.recall.pool import Pool
@@ -75,19 +76,22 @@ def with_candidates(
 
 
 def _hits(backend: Backend, found: Candidates, asked: Search, without: Collection[str]) -> Hits:
+    focus = collections.Focus(backend, found, asked) if collections.is_wanted(asked) else None
     if without:
         found.reading.without = without
         found.cards = [card for card in found.cards if card.id not in without]
     if not found.cards:
         return Hits([], found.warnings)
-    ranking, reconciler, rows = rank(backend, found, asked)
+    ranking, reconciler, rows = rank(backend, found, asked, focus.rivals if focus else 0)
     topicality, best = ranking.topicality(found.reading.snapshot.size), ranking.share(rows[0]) if rows else 1
-    scores = {row: round(topicality * ranking.share(row) / math.sqrt(best), 4) for row in rows[: asked.limit]}
-    kept = {row: score for row, score in scores.items() if score >= (asked.min_score or 0)}
-    return Hits(hits.build(ranking, reconciler, found.reading, kept), found.warnings)
+    scores = {row: round(topicality * ranking.share(row) / math.sqrt(best), 4) for row in rows}
+    scores = focus.blended(ranking, scores) if focus else scores
+    kept = {row: score for row, score in islice(scores.items(), asked.limit) if score >= (asked.min_score or 0)}
+    built = hits.build(ranking, reconciler, found.reading, kept)
+    return Hits(map(focus.explained, built) if focus else built, found.warnings)
 
 
-def rank(backend: Backend, found: Candidates, asked: Search) -> Ranked:
+def rank(backend: Backend, found: Candidates, asked: Search, spare: int = 0) -> Ranked:
     reading = found.reading
     depth = 0 if found.closed else asked.depth
     pool = Pool(found, backend.encoder.baseline if backend.encoder else 0)
@@ -104,7 +108,7 @@ def rank(backend: Backend, found: Candidates, asked: Search) -> Ranked:
     if asked.rerank:
         _rerank(backend, found, ranking, _eligible(found, ranking, reconciler, asked, _RERANKED))
         reconciler.run(asked.limit)
-    rows = _eligible(found, ranking, reconciler, asked, max(asked.limit, 10))
+    rows = _eligible(found, ranking, reconciler, asked, max(asked.limit, 10) + spare)
     reconciler.order_paraphrases(rows)
     return Ranked(ranking, reconciler, sorted(rows, key=lambda row: -ranking.points[row]))
 

@@ -13,8 +13,8 @@ from graphmem.model.records import Deleted, Job, Memory, Stats
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.runtime import Runtime
-from graphmem.store import erasure, jobs, learning, memories, metering, spaces, statistics, threads
 from graphmem.sdk.backup import Backups
+from graphmem.store import erasure, jobs, learning, memories, metering, spaces, statistics, threads
 from graphmem.store.database import Connection
 
 

@@ -36,5 +36,6 @@ def remove_empty_space(change: Change) -> None:
     change.run(
         f"""MATCH (s:Space {{key: $space}}) WHERE NOT EXISTS {{ {IN_SPACE} }}
         CALL () {{ MATCH (c:Configuration {{space: $space}}) DELETE c }}
+        CALL () {{ MATCH (c:Collection {{space: $space}}) DETACH DELETE c }}
         OPTIONAL MATCH (j:Job {{space: $space}}) DETACH DELETE j, s"""
     )

@@ -135,7 +135,8 @@ def save_version(change: Change, id: str, replaced_at: datetime) -> None:
         """MATCH (m:Memory {id: $id})
         CREATE (v:MemoryVersion)-[:VERSION_OF]->(m)
         SET v = properties(m), v.status = 'superseded', v.valid_until = $at, v.digest = null,
-            v.keywords = null, v.inferred_tags = null, v.summary = CASE m.kind WHEN 'document' THEN m.summary END""",
+            v.keywords = null, v.inferred_tags = null, v.summary = CASE m.kind WHEN 'document' THEN m.summary END,
+            v.collections = null, v.category = null""",
         id=id,
         at=utc(replaced_at),
     )

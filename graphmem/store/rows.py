@@ -83,7 +83,7 @@ def to_memory(row: Row) -> Memory:
     def local(stored: Any) -> datetime:
         return native(stored).astimezone(zone)
 
-    fields = {name: row[name] for name in (*_PLAIN, *_LISTS, "withheld") if name in row}
+    fields = {name: row[name] for name in (*_PLAIN, *_LISTS, "collections", "withheld") if name in row}
     fields |= {name: local(row[name]) for name in (*_TIMES, "at", "recorded_at") if name in row}
     fields |= {name: json.loads(row[name]) for name in ("metadata", "data", "origin", "landmarks") if name in row}
     if "happened_start" in row:

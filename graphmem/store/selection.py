@@ -25,6 +25,8 @@ AND (NOT $f.spoken_only OR coalesce(m.role, 'user') IN ['user', 'assistant'])
 AND ($f.speaker IS NULL OR m.speaker = $f.speaker)
 AND ($f.uri IS NULL OR m.uri = $f.uri)
 AND ($f.thread IS NULL OR m.thread = $f.thread)
+AND all(subtrees IN $f.within WHERE any(path IN m.collections WHERE
+    any(subtree IN subtrees WHERE path + '.' STARTS WITH subtree + '.')))
 AND all(tag IN $f.tags WHERE tag IN m.tags)
 AND (NOT $f.dated OR any(at IN coalesce(m.dates, [m.at]) WHERE $f.since <= at <= $f.until))
 AND ($f.as_of IS NULL OR m.at <= $f.as_of)
@@ -51,6 +53,9 @@ def parameters(selection: Selection) -> Row:
     return {
         **{name: getattr(filters, name) for name in ("kinds", "roles", "speaker", "uri", "thread")},
         **bounds(selection.since, selection.until),
+        "within": [
+            list(paths) for paths in ([filters.collection] * bool(filters.collection), selection.within) if paths
+        ],
         "tags": filters.tags or [],
         "where": [condition._asdict() | {"path": METADATA_PREFIX + condition.path} for condition in where],
         "spoken_only": selection.spoken_only,

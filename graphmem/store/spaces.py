@@ -129,6 +129,11 @@ class Change:
         self._deferred = ""
         self._deferred_parameters: Row = {}
 
+    @property
+    def properties(self) -> Row:
+        """Of the Space node, as they were when it was locked."""
+        return self._before
+
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
         """Queries get the space's key as $space."""
         query, parameters = self._deferred + query, {"space": self.space.key} | self._deferred_parameters | parameters

@@ -6,9 +6,7 @@ import sys
 import typer
 
 from graphmem.errors import GraphMemError, InvalidInput
-from graphmem.interfaces.cli import demo, export, llm, media, memories, server
-from graphmem.interfaces.cli import demo, documents, llm, memories, server
-from graphmem.interfaces.cli import demo, importing, llm, memories, server
+from graphmem.interfaces.cli import collections, demo, documents, export, importing, llm, media, memories, server
 from graphmem.interfaces.cli.options import with_common_options
 
 app = typer.Typer(
@@ -19,7 +17,7 @@ app = typer.Typer(
 )
 
 app.command()(with_common_options(demo.demo, scoped=False))
-for command in memories.COMMANDS:
+for command in (*memories.COMMANDS, collections.collections):
     app.command(command.__name__.rstrip("_"), rich_help_panel="Memories")(with_common_options(command, scoped=True))
 app.command(rich_help_panel="The LLM")(with_common_options(llm.enrich, scoped=True))
 app.command(rich_help_panel="The LLM")(with_common_options(llm.limit, scoped=False))

@@ -20,6 +20,9 @@ Kind = Annotated[str | None, Option(help="note, fact, or a word of your own.")]
 Uri = Annotated[str | None, Option(help="Where it comes from.")]
 Metadata = Annotated[str | None, Option(help="A JSON object.")]
 Importance = Annotated[float | None, Option(help="From 0 to 1.")]
+Collections = Annotated[
+    list[str] | None, Option("--collection", help="File it here, such as work.billing. Repeatable.")
+]
 Expires = Annotated[str | None, Option(help="When to archive it: 2027-05-01, 'in 3 days'.")]
 
 
@@ -44,6 +47,7 @@ def add(
     metadata: Metadata = None,
     importance: Importance = None,
     expires: Expires = None,
+    collection: Collections = None,
     thread: Annotated[str | None, Option(help="Append it to this thread.")] = None,
     external_id: Annotated[str | None, Option(help="Your own id, which makes the command safe to repeat.")] = None,
 ) -> None:
@@ -51,7 +55,7 @@ def add(
     details = given(
         text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
     )
-    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance)
+    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
     with common.open() as mem:
         memory = mem.add(**details, thread=thread, external_id=external_id)
         output.warn(f"A credential was masked: {kind}." for kind in memory.masked)
@@ -73,9 +77,11 @@ def search(
     history: Annotated[bool, Option("--history", help="Include what is no longer true.")] = False,
     rerank: Annotated[bool, Option("--rerank", help="Reorder the best hits with a cross-encoder.")] = False,
     deep: Annotated[bool, Option("--deep", help="Have the LLM plan several searches.")] = False,
+    collections_only: Annotated[bool, Option("--collections-only", help="Look only in the best collections.")] = False,
 ) -> None:
     """Find memories by meaning, words and relations."""
     options = given(depth=depth, mode=mode, hint=hint, as_of=as_of, known_at=known_at, recency=recency)
+    options |= given(collections_only=collections_only)
     with common.open(worker=False) as mem:
         hits = mem.search(
             query, limit=limit, min_score=min_score, history=history, rerank=rerank, deep=deep, **options, **filters
@@ -120,12 +126,13 @@ def update(
     metadata: Metadata = None,
     importance: Importance = None,
     expires: Expires = None,
+    collection: Collections = None,
 ) -> None:
     """Change a memory. Its id stays, and `history` keeps the old version."""
     details = given(
         text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
     )
-    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance)
+    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
     with common.open() as mem:
         memory = mem.update(id, **details)
         output.show(common.as_json, memory, [output.memory_line(memory)])

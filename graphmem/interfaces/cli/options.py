@@ -37,6 +37,7 @@ _FILTERS = {
     "tags": Annotated[list[str] | None, _FILTER("--tag", help="With this tag. Repeat to require several.")],
     "uri": Annotated[str | None, _FILTER(help="With this URI.")],
     "thread": Annotated[str | None, _FILTER(help="In this thread.")],
+    "collection": Annotated[str | None, _FILTER(help="In this collection, or one below it.")],
     "since": Annotated[str | None, _FILTER(help="From this time: 2026-03, 'last week'.")],
     "until": Annotated[str | None, _FILTER(help="To the end of this time.")],
     "status": Annotated[str | None, _FILTER(help="current, superseded, merged, archived or any.")],

@@ -12,7 +12,19 @@ from graphmem.model.records import Deleted, Hit, Memory
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LINE_CHARACTERS = 300
-_DETAILS = ("title", "tags", "uri", "key", "metadata", "thread", "valid_until", "expires", "sources", "masked")
+_DETAILS = (
+    "title",
+    "tags",
+    "collections",
+    "uri",
+    "key",
+    "metadata",
+    "thread",
+    "valid_until",
+    "expires",
+    "sources",
+    "masked",
+)
 
 
 def show(as_json: bool, result: object, lines: Iterable[str]) -> None:

@@ -1,0 +1,1 @@
+"""Memory that files itself into a tree. docs/collections.md tells how."""
