@@ -86,7 +86,7 @@ def growing(mem: GraphMem, arguments: argparse.Namespace) -> None:
         before = after
     report(f"{BATCH} at a time", mem, labels)
     print(
-        f"A batch moved {mean(moved):.1%} to another root, at most {max(moved):.1%}, and ended {mean(lost):.1%} of paths"
+        f"A batch moved {mean(moved):.1%} to another root ({max(moved):.1%} at most), ended {mean(lost):.1%} of paths"
     )
     if arguments.show:
         show(mem)

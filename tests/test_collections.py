@@ -11,7 +11,7 @@ from graphmem.evolve.collections import communities, grouping, proposals
 from graphmem.evolve.collections.communities import Scale
 from graphmem.interfaces.cli import app
 from graphmem.model.collections import valid_path
-from graphmem.recall.collections import suggestions
+from tests.scripted import for_each
 from tests.support import FILLER, holders_of, ids, texts
 
 BREAD = [
@@ -201,11 +201,10 @@ def test_a_hint_finds_the_right_decision(mem):
 
 def test_categories_become_collections_and_are_described(smart, model, cypher):
     model.on("collection", lambda asked: {"description": f"On {asked['path']}", "query_helper": "Ask about loaves"})
-    backend = smart._runtime.running.backend
 
     def categorised(notes, path):
+        model.on("enrich", for_each(lambda *_: {"category": path}))
         added = smart.add_many(notes)
-        backend.change(smart.space, lambda change: [proposals.propose_path(change, m.id, path) for m in added])
         assert smart.flush().failed == 0
         return added
 
@@ -219,17 +218,25 @@ def test_categories_become_collections_and_are_described(smart, model, cypher):
     assert smart.collections.get("food").description == "On food" and len(model.asked("collection")) == 2
     categorised(BREAD[:2], "food.bread")
     assert len(model.asked("collection")) == 2 and smart.count(collection="food") == 15
-    assert proposals.guidance(backend, smart.space) == {
+    categorised(BREAD[2:3], "food.bread")
+    assert {name: model.asked("enrich")[-1][name] for name in ("categories", "persona", "priorities")} == {
         "categories": ["food", "food.blubbernaut", "food.bread"],
         "persona": "A baker",
         "priorities": ["food"],
     }
-    assert suggestions(backend, smart._scope, "food diary: private note on bread") == [("food", "Ask about loaves")]
+    inside = [{"path": "food", "query": "a dense rye loaf"}, {"path": "diary", "query": "private"}]
+    model.on("deep", {"keywords": [], "collections": inside})
+    hits = smart.search("food diary: what is heavy to eat?", deep=True)
+    assert model.asked("deep")[0]["collections"] == [{"path": "food", "query_helper": "Ask about loaves"}]
+    assert (hits[0].memory.text, hits[0].why.collection) == (BREAD[1], "food")
+    model.on("deep", {"keywords": ["bread"], "collections": []})
+    assert not smart.search("what food is heavy?", deep=True, collections_only=True)
+    model.requests[:] = [request for request in model.requests if "what is heavy" not in str(request)]
     assert "diary" not in model.heard
 
     model.on("collection", {"description": "Odds and ends", "query_helper": "Anything"})
     smart.delete(named[0])
-    assert holders_of(cypher, "Blubbernaut") == [] and smart.count(collection="food") == 14
+    assert holders_of(cypher, "Blubbernaut") == [] and smart.count(collection="food") == 15
 
 
 async def test_the_async_client_and_the_command(namespace):

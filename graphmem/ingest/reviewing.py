@@ -78,7 +78,7 @@ def approve(backend: Backend, scope: Scope, given: MemoryOrId, correction: Corre
     def work(change: Change) -> Memory:
         if (before := update.locked(change, old.id)).text != old.text:
             raise Stale
-        update.apply(backend, change, old.id, fields, {(new.title, new.text): embedded})
+        update.apply(backend, change, old.id, fields, {update.wording(new): embedded})
         if answers.is_unreviewed(before):
             lineage.set_archived(change, [old.id], None)
             if new.text == old.text:

@@ -28,7 +28,9 @@ def upsert(
     """`known` is what `find` found before the lock. `then` runs in the same transaction, and may undo it by raising."""
     scope.require_writable()
     now = datetime.now(backend.settings.zone)
-    pending = add.Pending(*drafting.drafted(draft, scope, backend.settings, now, backend.llm and backend.llm.endpoint))
+    pending = add.Pending(
+        *drafting.drafted(draft, scope, backend.settings, now, backend.llm.endpoint if backend.llm else None)
+    )
     fields = {name: getattr(pending.memory, name) for name in pending.given}
     fields |= {"importance_by": "user"} if "importance" in fields else {}
     fields |= {} if draft.enrich else {"llm": None, "withheld": True}

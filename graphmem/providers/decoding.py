@@ -63,7 +63,7 @@ def _require_fit(width: int, height: int, seconds: float = 0) -> None:
 def _recording(file: IO[bytes]) -> InputContainer:
     file.seek(0)
     options = {"max_pixels": str(limits.PIXELS)}
-    return av.open(file, "r", options=options, container_options=_FFMPEG, metadata_errors="replace")
+    return av.open(file, "r", options=options, container_options=_FFMPEG)
 
 
 def _moving(container: InputContainer) -> "av.VideoStream | None":

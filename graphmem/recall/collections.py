@@ -29,6 +29,7 @@ CHOSEN = 4
 _COLLECTION_SHARE = 0.3
 _INSIDE = 15
 _RIVALS = 30
+_QUERY_CHARACTERS = 4000
 _READ_WHOLE = 2000
 _NAME_WEIGHT, _TEXT_WEIGHT = 0.15, 0.1
 _LEAST_RELEVANCE = 0.15
@@ -102,14 +103,16 @@ class Suggestion(NamedTuple):
     query_helper: str | None
 
 
-def suggestions(backend: Backend, scope: Scope, query: str, hint: str | None = None) -> list[Suggestion]:
+def suggestions(backend: Backend, scope: Scope, asked: Search) -> list[Suggestion]:
     """The best collections for a query, of those whose text may be sent to this client's LLM."""
+    if asked.by_collection is False and not asked.collections_only:
+        return []
     endpoint = backend.require_llm("deep search").endpoint
     catalogue = Catalogue(backend, [state.key for state in spaces.look(backend.db, scope).states])
     catalogue.entries = [entry for entry in catalogue.entries if entry.tree.may_send(entry.node.id, endpoint)]
-    text = "\n".join(filter(None, [query, hint]))[:4000]
+    text = "\n".join(filter(None, [asked.query, asked.hint]))[:_QUERY_CHARACTERS]
     vector = backend.encode([text])[0].vector if backend.encoder and catalogue.entries else None
-    chosen = catalogue.best(catalogue.relevance(vector, content_terms(text)))
+    chosen = catalogue.best(catalogue.relevance(vector, content_terms(text)), asked.collection)
     return [Suggestion(entry.node.path, entry.node.query_helper) for entry in chosen]
 
 

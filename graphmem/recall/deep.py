@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -13,10 +13,11 @@ from graphmem.errors import Unavailable
 from graphmem.evolve import asking
 from graphmem.language.secrets import mask
 from graphmem.language.times import first_moment, last_moment
+from graphmem.model.collections import lies_in
 from graphmem.model.filters import Search
 from graphmem.model.records import Hit, Hits
 from graphmem.model.scope import Scope
-from graphmem.recall import selecting
+from graphmem.recall import collections, selecting
 from graphmem.recall.query import quoted_phrases
 
 MOST_ROUNDS = 3
@@ -27,12 +28,18 @@ _TRUST = 0.9  # in a search that the model worded, beside the caller's own
 _AGREEMENT = 0.25  # what a second search that finds a memory adds
 
 
+class Inside(BaseModel):
+    path: str
+    query: str
+
+
 class Plan(BaseModel):
     keywords: list[str] = Field(json_schema_extra={"maxItems": 8})
     questions: list[str] = Field(default=[], json_schema_extra={"maxItems": _MOST_QUESTIONS})
     since: str | None = Field(default=None, description="YYYY-MM-DD")
     until: str | None = None
     recency: float | None = None
+    collections: list[Inside] = Field(default=[], json_schema_extra={"maxItems": collections.CHOSEN})
 
 
 def search(backend: Backend, scope: Scope, asked: Search, plainly: Callable[[Search], Hits]) -> Hits:
@@ -42,18 +49,24 @@ def search(backend: Backend, scope: Scope, asked: Search, plainly: Callable[[Sea
     base = asked.model_copy(update={"deep": False, "min_score": None})
     runs, tried = [plainly(base)], list[Search]()
     warnings = list(runs[0].warnings)
+    offered, visited = collections.suggestions(backend, scope, asked), set[str]()
     for round in range(1, MOST_ROUNDS + 1):
+        material = _material(backend, asked, now, tried, runs)
+        material |= {"collections": [each._asdict() for each in offered]} if offered else {}
         try:
-            plan = asking.ask(backend, scope.home, "deep", _material(backend, asked, now, tried, runs), Plan)
+            plan = asking.ask(backend, scope.home, "deep", material, Plan)
         except Unavailable as error:
             warnings.append(f"{error} " + ("This is the plain result." if round == 1 else "The search went no deeper."))
             break
+        plan.collections = [inside for inside in plan.collections if any(inside.path == o.path for o in offered)]
+        visited |= {inside.path for inside in plan.collections}
         new = [search for search in _searches(base, plan, now) if search not in (base, *tried)]
         found = [plainly(search) for search in new]
         runs, tried = runs + found, tried + new
         if not new or not _is_weak(runs, found[: len(plan.questions)]):
             break
-    hits = [hit for hit in _fused(runs) if hit.score >= (asked.min_score or 0)]
+    skipped = {each.path for each in offered} - visited if asked.collections_only and tried else set()
+    hits = [hit for hit in _fused(runs) if hit.score >= (asked.min_score or 0) and not _lies_only_in(hit, skipped)]
     return Hits(hits[: asked.limit], warnings)
 
 
@@ -76,9 +89,13 @@ def _searches(base: Search, plan: Plan, now: datetime) -> Iterator[Search]:
     """The questions come first. Every one keeps the caller's filters and quoted phrases."""
     phrases = "".join(f' "{phrase}"' for phrase in quoted_phrases(base.query))
     recency = min(plan.recency, 0.9) if base.recency is None and plan.recency and plan.recency > 0 else base.recency
-    for text in (*plan.questions[:_MOST_QUESTIONS], " ".join(plan.keywords[:_MOST_KEYWORDS])):
+    texts = [*plan.questions[:_MOST_QUESTIONS], " ".join(plan.keywords[:_MOST_KEYWORDS])]
+    worded: list[tuple[str, dict[str, Any]]] = [(text, {}) for text in texts]
+    for inside in plan.collections[: collections.CHOSEN]:
+        worded.append((inside.query, {"collection": inside.path, "by_collection": True, "collections_only": False}))
+    for text, within in worded:
         if words := re.sub(r'["“”]', " ", text[:_PART_CHARACTERS]).strip():
-            yield base.model_copy(update={"query": words + phrases, "hint": None, "recency": recency})
+            yield base.model_copy(update={"query": words + phrases, "hint": None, "recency": recency} | within)
     if recency != base.recency:
         yield base.model_copy(update={"recency": recency})
     if period := _period(base, plan, now):
@@ -98,6 +115,11 @@ def _period(base: Search, plan: Plan, now: datetime) -> dict[str, datetime | Non
     return {}
 
 
+def _lies_only_in(hit: Hit, paths: Collection[str]) -> bool:
+    own = hit.memory.collections
+    return bool(own) and all(any(lies_in(each, path) for path in paths) for each in own)
+
+
 def _is_weak(runs: Sequence[Hits], parts: Sequence[Hits]) -> bool:
     """Whether nothing good has been found, or nothing good for some part of the query."""
     weak = [[not hits or hits[0].score < _WEAK for hits in group] for group in (runs, parts)]
@@ -115,5 +137,7 @@ def _fused(runs: Sequence[Hits]) -> list[Hit]:
     for scored in found.values():
         (best, hit), *others = sorted(scored, key=lambda pair: -pair[0])
         second = others[0][0] if others else 0
-        fused.append(hit.model_copy(update={"score": round(best + _AGREEMENT * second * (1 - best), 4)}))
+        collection = next(filter(None, (each.why.collection for _, each in scored)), None)
+        why = hit.why.model_copy(update={"collection": hit.why.collection or collection})
+        fused.append(hit.model_copy(update={"score": round(best + _AGREEMENT * second * (1 - best), 4), "why": why}))
     return sorted(fused, key=lambda hit: -hit.score)

@@ -95,7 +95,7 @@ class Thread:
         if unknown := details.keys() - MessageDetails.__annotations__.keys():
             raise InvalidInput(f"{min(unknown)}: unknown name")
         several = isinstance(messages, Iterable) and not isinstance(messages, str | bytes | Mapping | BaseModel)
-        given = list(messages) if several else [messages]
+        given: list[Any] = [*messages] if several and isinstance(messages, Iterable) else [messages]
         withheld = {} if flag("enrich", enrich) else {"enrich": False}
         drafts = []
         for number, message in enumerate(given):

@@ -37,7 +37,7 @@ def thread_of(summary: Memory) -> str:
 
 def reach(summary: Memory | None) -> datetime | None:
     """When the last message in it was recorded."""
-    return summary and datetime.fromisoformat(summary.data["through"])
+    return datetime.fromisoformat(summary.data["through"]) if summary else None
 
 
 def aside(space: str) -> str:

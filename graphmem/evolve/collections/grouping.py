@@ -111,7 +111,8 @@ def _affinity(votes: Floats, labels: Labels) -> Floats:
     others = 1 - np.eye(len(labels), dtype=np.float32)
     peers = _together(labels) * others
     with_peers = (votes * peers).sum(axis=1) / np.maximum(peers.sum(axis=1), 1)
-    return np.where(peers.any(axis=1), with_peers, 1 - (votes * others).max(axis=1))
+    affinity: Floats = np.where(peers.any(axis=1), with_peers, 1 - (votes * others).max(axis=1))
+    return affinity
 
 
 def _matched(groups: Labels, current: Labels, sizes: Labels) -> Labels:

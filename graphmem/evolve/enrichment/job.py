@@ -5,6 +5,7 @@ from typing import Any
 
 from graphmem.backend import Backend
 from graphmem.evolve import asking, derived, indexing, merge, truth, vocabulary
+from graphmem.evolve.collections.proposals import guidance, propose_path
 from graphmem.evolve.enrichment import facts, notes, proposals, queue, verdicts
 from graphmem.evolve.enrichment.proposals import Entry
 from graphmem.evolve.enrichment.sitting import Sitting
@@ -27,7 +28,7 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
         return lambda _: None
     sitting = Sitting(backend, batch)
     words = vocabulary.of(backend.db, sitting.space)
-    material = _guidance(words) | sitting.material()
+    material = _types(words) | guidance(backend, sitting.space) | sitting.material()
     tokens = _TOKENS_BESIDES + _TOKENS_EACH * len(batch)
     answer = asking.ask(backend, sitting.space, "enrich", material, proposals.Answer, max_tokens=tokens)
     checked = [_Checked(backend, sitting, words, *pair) for pair in _entries(sitting, answer)]
@@ -35,7 +36,7 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
     def apply(change: Change) -> None:
         standing = _standing(change, list(sitting.numbered.values()))
         for each in checked:
-            each.apply(change, standing, needs)
+            each.apply(change, standing, needs, material.get("categories", ()))
         if broken := sitting.tally["broken"]:
             kept, rejected = sitting.tally["kept"], sitting.tally["rejected"]
             counts = f"Of the LLM's proposals, {kept} kept, {rejected} rejected, {broken} broken or missing."
@@ -47,7 +48,7 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
     return apply
 
 
-def _guidance(words: vocabulary.Vocabulary) -> dict[str, Any]:
+def _types(words: vocabulary.Vocabulary) -> dict[str, Any]:
     return {"relation_types": words.described("relation"), "entity_types": words.described("entity")}
 
 
@@ -74,7 +75,7 @@ class _Checked:
     def __init__(
         self, backend: Backend, sitting: Sitting, words: vocabulary.Vocabulary, memory: Memory, entry: Entry
     ) -> None:
-        self._memory, self._importance = memory, entry.importance
+        self._memory, self._importance, self._category = memory, entry.importance, entry.category
         self._annotations = list(notes.annotations(sitting, memory, entry))
         self._names = notes.names(sitting, memory, entry, words.entities)
         self._happened = notes.happened(sitting, memory, entry.happened)
@@ -83,7 +84,7 @@ class _Checked:
         self._merges = list(verdicts.merges(sitting, memory, entry))
         self._facts = [(fact, indexing.prepare(backend, fact)) for fact in facts.facts(sitting, memory, entry)]
 
-    def apply(self, change: Change, standing: dict[str, Memory], needs: str) -> None:
+    def apply(self, change: Change, standing: dict[str, Memory], needs: str, categories: Sequence[str]) -> None:
         id = self._memory.id
         if id not in standing:
             # A new wording has a job of its own. Any other update leaves this one to be done again.
@@ -95,6 +96,7 @@ class _Checked:
         entities.mention(change, {id: {key: name for key, (name, _) in self._names.items()}})
         entities.classify(change, {key: type for key, (_, type) in self._names.items() if type})
         relations.connect(change, [edge for edge in self._edges if edge.target in standing])
+        propose_path(change, id, self._category, categories)
         self._store_facts(change, standing)
         self._correct(change, standing)
         self._merge(change, standing)

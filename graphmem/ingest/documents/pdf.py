@@ -21,15 +21,16 @@ _NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.\w{3,4}")
 
 def pdf(data: bytes, _: str | None) -> Content:
     allowance = Allowance()
+
+    def mind_the_time(*_: object) -> None:
+        allowance.spend()
+
     try:
         reader = PdfReader(BytesIO(data))
         unpacked = 0
         for size in _stream_sizes(reader):
             require_modest((unpacked := unpacked + size) - len(data))
-        pages = [
-            allowance.spend(page.extract_text(visitor_operand_before=lambda *_: allowance.spend()))
-            for page in reader.pages
-        ]
+        pages = [allowance.spend(page.extract_text(visitor_operand_before=mind_the_time)) for page in reader.pages]
     except LimitReachedError:
         raise InvalidInput("A part of it is too large when unpacked.") from None
     title = str(reader.metadata.title or "") if reader.metadata else ""

@@ -49,7 +49,7 @@ def import_(
     options = given(adopt=adopt, columns=_columns(column), day_first=day_first, encoding=encoding, format=format)
     options |= given(username=username, database=database, enrich=enrich)
     if is_backup(source):
-        _restore(common, source, dry_run, options)
+        _restore(common, source, dry_run, wait, options)
         return
     if "://" in source:
         options |= given(password=_password())
@@ -59,13 +59,26 @@ def import_(
     output.show(common.as_json, result, _lines(result, dry_run))
 
 
-def _restore(common: Common, source: str, dry_run: bool, options: dict[str, Any]) -> None:
+def _restore(common: Common, source: str, dry_run: bool, wait: bool, options: dict[str, Any]) -> None:
     if extra := [name for name in (*common.arguments, *options) if name != "home"]:
         raise InvalidInput(
             f"{source} is graphmem's own export, which goes back as it is to the spaces that it came from. "
             f"Leave out {', '.join('--' + name.replace('_', '-') for name in extra)}."
         )
-    raise NotImplementedError
+    with common.open() as mem, output.progress("Restoring") as advance:
+        done = mem.admin.restore(source, dry_run=dry_run, progress=advance)
+        if wait and not dry_run:
+            mem.flush()
+    spaces = output.counted(len(done.spaces), "space", "spaces")
+    lines = [
+        f"{'Would restore' if dry_run else 'Restored'} {output.counted(done.memories)} in {spaces}. "
+        f"{done.kept:,} were there already."
+    ]
+    if done.skipped:
+        lines.append(f"Skipped {done.skipped:,} shared copies whose originals are not in the file.")
+    if done.held_jobs:
+        lines.append(f"{done.held_jobs:,} jobs would call an LLM, and wait for `graphmem worker --retry`.")
+    output.show(common.as_json, done, lines)
 
 
 def _columns(pairs: list[str] | None) -> dict[str, str] | None:

@@ -50,6 +50,7 @@ def add(
     collection: Collections = None,
     thread: Annotated[str | None, Option(help="Append it to this thread.")] = None,
     external_id: Annotated[str | None, Option(help="Your own id, which makes the command safe to repeat.")] = None,
+    enrich: Annotated[bool, Option(help="Whether the LLM, if there is one, may read it.")] = True,
 ) -> None:
     """Remember a text."""
     details = given(
@@ -57,7 +58,7 @@ def add(
     )
     details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
     with common.open() as mem:
-        memory = mem.add(**details, thread=thread, external_id=external_id)
+        memory = mem.add(**details, thread=thread, external_id=external_id, enrich=enrich)
         output.warn(f"A credential was masked: {kind}." for kind in memory.masked)
         output.show(common.as_json, memory, [output.memory_line(memory)])
 
