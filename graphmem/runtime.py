@@ -6,9 +6,11 @@ import os
 import threading
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from graphmem.backend import Backend, locate
+from graphmem.errors import InvalidInput
 from graphmem.evolve.worker import Worker
 from graphmem.ingest import sharing
 from graphmem.providers.embedders import Embedder, LocalEmbedder, choose_embedder
@@ -37,6 +39,8 @@ class Runtime:
         # Refuse bad settings before anything is started.
         self.new_encoder()
         weights(settings.ranking)
+        if settings.extractor == "graphiti" and find_spec("graphiti_core") is None:
+            raise InvalidInput("extractor='graphiti' needs `pip install 'graphmem[graphiti]'`.")
 
     def new_encoder(self) -> Encoder | None:
         embedder = choose_embedder(self.settings, self._own_embedder)

@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     llm_api_key: SecretStr | None = None
     llm_timeout: float = Field(default=120, gt=0)
     llm_max_tokens: int | None = Field(default=None, ge=1)
+    extractor: Literal["graphmem", "graphiti"] = "graphmem"
 
     media_folder: Path | None = None
     image_model: str = Field(default="google/siglip-base-patch16-224", min_length=1)

@@ -52,8 +52,9 @@ class ScriptedModel:
         if refused := self.refuses & {*body, form.get("type")}:
             return Raw(f"Unsupported parameter: {min(refused)}", 400)
         content = body["messages"][-1]["content"]
-        material = json.loads(content if isinstance(content, str) else content[0]["text"])
         name = form.get("json_schema", {}).get("name", "enrich")
+        material = content if isinstance(content, str) else content[0]["text"]
+        material = material if name.startswith("graphiti") else json.loads(material)
         self._asked.append((name, material))
         answer = self._answers.get(name, Raw(f"No script for {name}", 400))
         answer = answer(material) if callable(answer) else answer
@@ -61,8 +62,8 @@ class ScriptedModel:
 
 
 @contextlib.contextmanager
-def scripted_model():
-    model = ScriptedModel()
+def scripted_model(model=None):
+    model = model or ScriptedModel()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):

@@ -27,6 +27,7 @@ class Setup:
     model: Path
     scratch: Path
     database: Database
+    llm_url: str | None = None
 
 
 class System(ABC):
@@ -42,6 +43,10 @@ class System(ABC):
 
     def add(self, scope: str, item: Item) -> str:
         return self.load(scope, [item])[0]
+
+    def tell(self, scope: str, item: Item) -> None:
+        """Add a turn as the system does with an LLM, and wait until that has read it."""
+        raise NotImplementedError(f"{type(self).__name__} is only measured without its LLM.")
 
     def search_by_meaning(self, scope: str, query: str) -> list[str]:
         """Checks that an add was complete when it returned. Never timed."""

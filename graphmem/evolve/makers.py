@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphmem.backend import Backend
 from graphmem.evolve import summary
 from graphmem.evolve.learning import upkeep
-from graphmem.model.records import Memory
+from graphmem.model.records import EXTRACTORS, Memory
 from graphmem.store import derivations, memories
 from graphmem.store.spaces import Change
 
@@ -23,10 +23,8 @@ def _draw_again(_: Backend, change: Change, fact: Memory, left: list[str]) -> No
         change.enqueue("enrich", fact.sources[:1], needs=needs)
 
 
-MAKERS: dict[str, Maker] = {
-    "enrich": Maker(erased=_draw_again),
-    "summary": Maker(erased=summary.rebuild),
-}
+MAKERS: dict[str, Maker] = {"summary": Maker(erased=summary.rebuild)}
+MAKERS |= dict.fromkeys(EXTRACTORS, Maker(erased=_draw_again))
 MAKERS |= dict.fromkeys(("rule", "personality", "reflection"), Maker(upkeep.erased, upkeep.updated))
 
 

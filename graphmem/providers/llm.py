@@ -62,6 +62,7 @@ class LLM:
         address = urlsplit(self._base_url)
         self.endpoint = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path.rstrip('/')}"
         self.name = f"the LLM {settings.llm_model} at {self.endpoint}"
+        self.name += ", driving Graphiti" if settings.extractor == "graphiti" else ""
         self._refusals = dict.fromkeys(_FORMS, 0)
         self._free_at = 0.0
 

@@ -10,7 +10,8 @@ from graphiti_core import Graphiti
 from graphiti_core.cross_encoder import CrossEncoderClient
 from graphiti_core.edges import EntityEdge
 from graphiti_core.embedder import EmbedderClient
-from graphiti_core.llm_client import LLMClient
+from graphiti_core.llm_client import LLMClient, LLMConfig
+from graphiti_core.llm_client.openai_generic_client import OpenAIGenericClient
 from graphiti_core.nodes import EntityNode
 from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 
@@ -25,6 +26,9 @@ class AsyncEmbedder(EmbedderClient):
 
     async def create(self, input_data: Any) -> list[float]:
         return self._embedder.embed([input_data] if isinstance(input_data, str) else input_data)[0]
+
+    async def create_batch(self, input_data_list: list[str]) -> list[list[float]]:
+        return self._embedder.embed(input_data_list) if input_data_list else []
 
 
 class NoLLM(LLMClient):
@@ -61,6 +65,9 @@ class GraphitiSystem(System):
         self._run(edge.save(self._graphiti.driver))
         return edge.uuid
 
+    def tell(self, scope: str, item: Item) -> None:
+        self._run(self._graphiti.add_episode("turn", spoken(item), "chat", item.at, group_id=scope))
+
     def search(self, scope: str, query: str) -> list[str]:
         return [edge.uuid for edge in self._run(self._graphiti.search(query, group_ids=[scope], num_results=TOP_K))]
 
@@ -91,7 +98,9 @@ class GraphitiSystem(System):
 @contextmanager
 def connect(setup: Setup) -> Iterator[System]:
     database, embedder = setup.database, Embedder(setup.model)
-    clients = {"llm_client": NoLLM(None), "embedder": AsyncEmbedder(embedder), "cross_encoder": NoReranker()}
+    config = LLMConfig(api_key="unused", model="scripted", base_url=setup.llm_url)
+    llm = OpenAIGenericClient(config) if setup.llm_url else NoLLM(None)
+    clients = {"llm_client": llm, "embedder": AsyncEmbedder(embedder), "cross_encoder": NoReranker()}
     graphiti = Graphiti(database.uri, database.username, database.password, **clients)
     with Runner() as runner:
         try:

@@ -1,5 +1,6 @@
 """graphmem, through its public SDK with default settings."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,7 +11,7 @@ import numpy as np
 from benchmarks.datasets import Item
 from benchmarks.peers.embedder import Embedder
 from benchmarks.peers.system import MODEL_FILE, TOP_K, Setup, System
-from graphmem import GraphMem
+from graphmem import GraphMem, Job
 from graphmem.providers.embedders import choose_embedder
 from graphmem.settings import load_settings
 
@@ -29,6 +30,15 @@ class GraphMemSystem(System):
     def add(self, scope: str, item: Item) -> str:
         return self._scope(user=scope).add(**_fields(item)).id
 
+    def tell(self, scope: str, item: Item) -> None:
+        # Not `flush`, which would end the conversation, and so fire the rules, at every turn.
+        self.add(scope, item)
+        while any(job.kind in ("link", "enrich") and job.state in ("waiting", "running") for job in self._jobs()):
+            time.sleep(0.1)
+
+    def _jobs(self) -> list[Job]:
+        return self._memory.admin.jobs()
+
     def search(self, scope: str, query: str) -> list[str]:
         return [hit.memory.id for hit in self._scope(user=scope).search(query, limit=TOP_K)]
 
@@ -45,7 +55,8 @@ class GraphMemSystem(System):
 @contextmanager
 def connect(setup: Setup) -> Iterator[System]:
     # The server of this home is running already; the harness stops it.
-    with GraphMem(home=setup.scratch) as memory:
+    llm = {"llm_model": "scripted", "llm_base_url": setup.llm_url} if setup.llm_url else {}
+    with GraphMem(home=setup.scratch, **llm) as memory:
         system = GraphMemSystem(memory)
         _check_same_model(system, setup)
         yield system

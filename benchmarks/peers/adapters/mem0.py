@@ -35,6 +35,9 @@ class Mem0System(System):
         messages = [{"role": "user", "content": spoken(item), "name": item.speaker} for item in items]
         return [added["id"] for added in self._memory.add(messages, user_id=scope, infer=False)["results"]]
 
+    def tell(self, scope: str, item: Item) -> None:
+        self._memory.add([{"role": "user", "content": spoken(item)}], user_id=scope)
+
     def search(self, scope: str, query: str) -> list[str]:
         found = self._memory.search(query, top_k=TOP_K, filters={"user_id": scope}, threshold=0)
         return [hit["id"] for hit in found["results"]]
@@ -47,8 +50,8 @@ class Mem0System(System):
 def connect(setup: Setup) -> Iterator[System]:
     if not is_package("en_core_web_sm"):
         raise RuntimeError("Without spaCy's en_core_web_sm, mem0 would quietly search less well.")
-    # It builds OpenAI clients in any case; they are never called.
-    unused = {"provider": "openai", "config": {"api_key": "unused"}}
+    # It builds OpenAI clients in any case; they call nothing but the scripted LLM.
+    unused = {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": setup.llm_url}}
     qdrant = {"path": str(setup.scratch / "qdrant"), "embedding_model_dims": DIMENSIONS}
     memory = Memory.from_config({"llm": unused, "embedder": unused, "vector_store": {"config": qdrant}})
     memory.embedding_model = Mem0Embedder(Embedder(setup.model))

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from graphmem.evolve import derived
-from graphmem.evolve.enrichment.proposals import Entry
+from graphmem.evolve.enrichment.notes import FURTHEST
+from graphmem.evolve.enrichment.proposals import DatedFact, Entry, Fact
 from graphmem.evolve.enrichment.sitting import Sitting
+from graphmem.language.dates import speaks_of_time
 from graphmem.language.statements import read
 from graphmem.language.support import is_negated, substance, supported
 from graphmem.model.records import Memory
@@ -24,10 +27,11 @@ def facts(sitting: Sitting, message: Memory, entry: Entry) -> Iterator[Memory]:
     for fact in entry.facts[:_MOST_FACTS]:
         text = " ".join(fact.text.split())
         terms = frozenset(substance(text))
-        is_sound = message.role == "user" and fact.confidence >= _LEAST_CONFIDENCE and len(text) <= _LONGEST
+        is_a_persons = message.role == "user" or (message.role is None and isinstance(fact, DatedFact))
+        is_sound = is_a_persons and fact.confidence >= _LEAST_CONFIDENCE and len(text) <= _LONGEST
         if terms not in seen and sitting.judged(is_sound and _follows(sitting, message, text)):
             seen.add(terms)
-            yield _drafted(sitting, message, text, fact.confidence)
+            yield _drafted(sitting, message, text, fact)
 
 
 def _follows(sitting: Sitting, message: Memory, fact: str) -> bool:
@@ -51,17 +55,30 @@ def is_stated(fact: str, said: str, who: str) -> bool:
     return is_negated(fact) or not is_negated(nearest)
 
 
-def _drafted(sitting: Sitting, message: Memory, text: str, confidence: float) -> Memory:
+def _drafted(sitting: Sitting, message: Memory, text: str, fact: Fact) -> Memory:
     lenders = sitting.lenders(text, [message.id])
     # The speaker's name is no loan.
     lenders &= sitting.lenders(" ".join(set(text.split()) - {message.speaker, message.author}), [message.id])
     return derived.draft(
         [message, *(memory for memory in sitting.numbered.values() if memory.id in lenders)],
-        "enrich",
+        "graphiti" if isinstance(fact, DatedFact) else "enrich",
         text=text,
         kind="fact",
-        at=message.at,
         speaker=message.speaker,
         author=message.author,
-        confidence=confidence,
+        confidence=fact.confidence,
+        **_validity(sitting, message, fact),
     )
+
+
+def _validity(sitting: Sitting, message: Memory, fact: Fact) -> dict[str, Any]:
+    """A model's dates count only where the text speaks of a time."""
+    said = sitting.texts[message.id]
+    if not isinstance(fact, DatedFact) or not (message.happened or speaks_of_time(said)):
+        return {"at": message.at}
+    since, until = (
+        day.astimezone(message.at.tzinfo) if day and abs(day - message.at) < FURTHEST else None
+        for day in (fact.since, fact.until)
+    )
+    since = min(since or message.at, message.at)
+    return {"at": since, "expires": until if until and until > since else None}

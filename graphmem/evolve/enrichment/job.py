@@ -6,7 +6,7 @@ from typing import Any
 from graphmem.backend import Backend
 from graphmem.evolve import asking, derived, indexing, merge, truth, vocabulary
 from graphmem.evolve.collections.proposals import guidance, propose_path
-from graphmem.evolve.enrichment import facts, notes, proposals, queue, verdicts
+from graphmem.evolve.enrichment import facts, graphiti, notes, proposals, queue, verdicts
 from graphmem.evolve.enrichment.proposals import Entry
 from graphmem.evolve.enrichment.sitting import Sitting
 from graphmem.language.verdicts import Finding
@@ -26,17 +26,18 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
     batch, *others = list(queue.batches(sorted(waiting, key=lambda memory: memory.recorded_at))) or [[]]
     if not batch:
         return lambda _: None
+    if by_graphiti := backend.settings.extractor == "graphiti":
+        batch, others = batch[:1], [batch[1:], *others]
     sitting = Sitting(backend, batch)
     words = vocabulary.of(backend.db, sitting.space)
-    material = _types(words) | guidance(backend, sitting.space) | sitting.material()
-    tokens = _TOKENS_BESIDES + _TOKENS_EACH * len(batch)
-    answer = asking.ask(backend, sitting.space, "enrich", material, proposals.Answer, max_tokens=tokens)
+    filing = {} if by_graphiti else guidance(backend, sitting.space)
+    answer = graphiti.answer(backend, sitting, words) if by_graphiti else _answer(backend, sitting, words, filing)
     checked = [_Checked(backend, sitting, words, *pair) for pair in _entries(sitting, answer)]
 
     def apply(change: Change) -> None:
         standing = _standing(change, list(sitting.numbered.values()))
         for each in checked:
-            each.apply(change, standing, needs, material.get("categories", ()))
+            each.apply(change, standing, needs, filing.get("categories", ()))
         if broken := sitting.tally["broken"]:
             kept, rejected = sitting.tally["kept"], sitting.tally["rejected"]
             counts = f"Of the LLM's proposals, {kept} kept, {rejected} rejected, {broken} broken or missing."
@@ -48,8 +49,12 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
     return apply
 
 
-def _types(words: vocabulary.Vocabulary) -> dict[str, Any]:
-    return {"relation_types": words.described("relation"), "entity_types": words.described("entity")}
+def _answer(
+    backend: Backend, sitting: Sitting, words: vocabulary.Vocabulary, filing: dict[str, Any]
+) -> proposals.Answer:
+    types = {"relation_types": words.described("relation"), "entity_types": words.described("entity")}
+    material, tokens = types | filing | sitting.material(), _TOKENS_BESIDES + _TOKENS_EACH * len(sitting.new)
+    return asking.ask(backend, sitting.space, "enrich", material, proposals.Answer, max_tokens=tokens)
 
 
 def _entries(sitting: Sitting, answer: proposals.Answer) -> list[tuple[Memory, Entry]]:

@@ -23,7 +23,7 @@ def enrich(backend: Backend, spaces: Sequence[Space], withheld: bool, dry_run: b
         for page in _pages(backend, space):
             worthy = [memory for memory in page if queue.is_worth_reading(memory)]
             chosen = [memory for memory in worthy if withheld or not memory.withheld]
-            memories, calls = memories + len(chosen), calls + queue.calls_for(chosen)
+            memories, calls = memories + len(chosen), calls + queue.calls_for(chosen, backend.settings)
             left_out += len(worthy) - len(chosen)
             if chosen and not dry_run:
                 backend.change(space, partial(_enqueue, llm=llm, memories=chosen))

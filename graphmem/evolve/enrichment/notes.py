@@ -18,7 +18,7 @@ _LABEL_CHARACTERS = 40
 _NAME_CHARACTERS = 80
 _MOST_KEYWORDS, _MOST_TAGS, _MOST_NAMES, _MOST_IMPROVED = 8, 4, 20, 3
 _RELATED = 0.3
-_FURTHEST = timedelta(days=150 * 365)
+FURTHEST = timedelta(days=150 * 365)
 
 
 def annotations(sitting: Sitting, memory: Memory, entry: Entry) -> Iterator[Annotation]:
@@ -74,6 +74,6 @@ def happened(sitting: Sitting, memory: Memory, days: Days | None) -> tuple[datet
         first, last = date.fromisoformat(days.first), date.fromisoformat(days.last)
     except ValueError:
         return None
-    if not sitting.judged(first <= last and all(abs(day - memory.at.date()) < _FURTHEST for day in (first, last))):
+    if not sitting.judged(first <= last and all(abs(day - memory.at.date()) < FURTHEST for day in (first, last))):
         return None
     return datetime.combine(first, time(), memory.at.tzinfo), datetime.combine(last, time.max, memory.at.tzinfo)

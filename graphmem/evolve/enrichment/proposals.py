@@ -1,5 +1,6 @@
 """What the model may answer. A broken item is counted and left out, so that it does not cost the good ones."""
 
+from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
@@ -52,6 +53,13 @@ class Days(Proposal):
 class Fact(Proposal):
     text: str
     confidence: Share
+
+
+class DatedFact(Fact):
+    """Graphiti also says from when and until when a fact held."""
+
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 class Relation(Proposal):

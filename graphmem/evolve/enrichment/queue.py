@@ -1,16 +1,15 @@
 """Which memories the model reads, and how many in one call."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from graphmem.language.support import substance, without_recalled
 from graphmem.model.records import Memory
+from graphmem.settings import Settings
 from graphmem.store.spaces import Change
-
-T = TypeVar("T", Memory, Memory | str)
 
 MOST_MEMORIES = 16
 MOST_CHARACTERS = 8000  # of the new texts in one call, and so of one
+GRAPHITI_CALLS = 6  # for each memory
 _ROLES = (None, "user", "assistant")
 _LEAST_TERMS = 2  # "ok" and "thanks" are not worth a call
 
@@ -22,23 +21,24 @@ def is_worth_reading(memory: Memory) -> bool:
     return len(substance(said)) >= (_LEAST_TERMS if memory.role else 1)
 
 
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    batch: list[T] = []
+def batches(memories: Iterable[Memory]) -> Iterator[list[Memory]]:
+    batch: list[Memory] = []
     characters = 0
-    for item in items:
-        length = min(len(item if isinstance(item, str) else item.text), MOST_CHARACTERS)
+    for memory in memories:
+        length = min(len(memory.text), MOST_CHARACTERS)
         if batch and (len(batch) == MOST_MEMORIES or characters + length > MOST_CHARACTERS):
             yield batch
             batch, characters = [], 0
-        batch.append(item)
+        batch.append(memory)
         characters += length
     if batch:
         yield batch
 
 
-def calls_for(items: Iterable[Memory | str]) -> int:
+def calls_for(memories: Iterable[Memory], settings: Settings) -> int:
     """The most calls that enriching these takes, if none fails."""
-    return sum(1 for _ in batches(item for item in items if isinstance(item, str) or is_worth_reading(item)))
+    worthy = [memory for memory in memories if is_worth_reading(memory)]
+    return GRAPHITI_CALLS * len(worthy) if settings.extractor == "graphiti" else sum(1 for _ in batches(worthy))
 
 
 def enqueue(change: Change, memories: Sequence[Memory], needs: str) -> None:

@@ -39,7 +39,7 @@ def calls_for(backend: Backend, items: Sequence[Item], known: Mapping[str, Known
     drafted = [add.Pending(*drafting.drafted(item.draft, item.scope, backend.settings, now)) for item in items]
     groups = [[one] for one in drafted if one.memory.external_id in known]
     groups += add.in_batches([one for one in drafted if one.memory.external_id not in known])
-    return sum(enrichment.calls_for(one.memory for one in group) for group in groups)
+    return sum(enrichment.calls_for((one.memory for one in group), backend.settings) for group in groups)
 
 
 def store(backend: Backend, items: Sequence[Item], known: Mapping[str, Known], *, withheld: bool) -> None:
