@@ -28,6 +28,7 @@ class ScriptedModel:
     def reset(self):
         self.requests, self.headers, self.refuses = [], [], set()
         self._answers, self._asked = {}, []
+        self.on("collection", {"description": "Some memories", "query_helper": "Anything"})
         self.on("enrich", lambda material: {"memories": [{"n": new["n"]} for new in material["new"]]})
         self.on("profile", {"profile": {}})
         self.on("episode", {"items": []})

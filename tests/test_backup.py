@@ -44,11 +44,12 @@ def graph_of(cypher, namespace):
     """Every node and relationship of a namespace, read without the exporter."""
     within = """MATCH (s:Space {namespace: $namespace}) WITH collect(s.key) AS keys
     MATCH (n) WHERE left(n.space, size(keys[0])) IN keys"""
-    node = "[labels({0}), {0}{{.*, file: null, generation: null, fresh_in: null, due: null, client: null}}]".format
+    id = "CASE WHEN NOT {0}:Collection THEN {0}.id ELSE {0}.path END".format
+    node = f"[labels(n), n{{.*, id: {id('n')}, file: null, generation: null, fresh_in: null, due: null, client: null}}]"
     rows = cypher(
-        f"""{within} RETURN {node("n")} AS thing UNION ALL
+        f"""{within} RETURN {node} AS thing UNION ALL
         {within} MATCH (n)-[r]->(o)
-        RETURN [labels(n), n.id, n.key, type(r), properties(r), labels(o), o.id, o.key] AS thing
+        RETURN [labels(n), {id("n")}, n.key, type(r), properties(r), labels(o), {id("o")}, o.key] AS thing
         UNION ALL MATCH (s:Space {{namespace: $namespace}})
         RETURN [s.key, s.size, s.speakers, s.forgetting] AS thing""",
         namespace=namespace,
@@ -72,6 +73,7 @@ def fill(mem):
     mem.merge(mem.add_many(FILLER[:2]))
     mem.archive(mem.add(" ".join(FILLER * 3), kind="recipe"))
     mem.feedback(odd)
+    mem.collections.file(odd, "work.oddities")
     mem.add_messages([said("Book the ferry", name="Ana"), said("Aybara comes too"), said("On Friday")], thread="trip")
     mem.thread("empty").checkpoint({"step": 1})
     mem.prompts.instruct("describe", "Be brief.")
@@ -161,19 +163,19 @@ def test_the_file_is_private_and_replaced_only_when_complete(full, tmp_path):
 def test_a_users_export_has_what_they_wrote_in_groups_and_nothing_of_others(mem, tmp_path):
     ana, bo = mem.scope(group="team"), mem.scope(user="bo", group="team")
     hers = ana.add_messages([said("Shall we sail?")], thread="plans")[0]
-    his = bo.add_messages([said("Quibbleton says yes")], thread="plans")[0]
+    his = bo.add_messages([said("Quubbleton says yes")], thread="plans")[0]
     ana.add_messages([said("Good")], thread="plans")
-    ana.link(hers, "causes", his, reason="Quibbleton")
-    mem.scope(user="bo").add("Quibbleton is a parrot")
+    ana.link(hers, "causes", his, reason="Quubbleton")
+    mem.scope(user="bo").add("Quubbleton is a parrot")
     mem.scope(agent="bot").add("Ana likes tea")
-    mem.delete(mem.add("Nerys has a parrot called Quibbleton"))
+    mem.delete(mem.add("Nerys has a parrot called Quubbleton"))
     mem.flush()
 
     path = mem.admin.export(tmp_path / "ana.jsonl", user="ana").path
-    assert "quibbleton" not in path.read_text().lower() and his.id not in path.read_text()
+    assert "quubbleton" not in path.read_text().lower() and his.id not in path.read_text()
     mem.admin.erase(user="ana")
     assert mem.admin.restore(path).memories == 3
-    assert texts(ana.list(thread="plans")) == ["Shall we sail?", "Quibbleton says yes", "Good"]
+    assert texts(ana.list(thread="plans")) == ["Shall we sail?", "Quubbleton says yes", "Good"]
     assert texts(mem.list()) == ["Ana likes tea"]
 
 
@@ -434,3 +436,13 @@ def test_the_command_exports_a_user(full, tmp_path):
     result = CliRunner().invoke(app, ["export", str(path), "--user", "ana", "--namespace", mem.space.namespace])
     assert f"{mem.count(status='any')} memories and 1 media file from 2 spaces" in result.output
     assert records_of(path)[:-1] == records_of(exported)[:-1]
+
+
+def test_a_restore_leaves_a_renamed_collection_as_it_is(mem, tmp_path):
+    kept, gone = mem.add_many([{"text": text, "collection": "work.old"} for text in FILLER[:2]])
+    path = mem.export(tmp_path / "before.jsonl").path
+    mem.collections.rename("work.old", "new")
+    mem.delete(gone)
+    mem.admin.restore(path)
+    assert [mem.get(memory).collections for memory in (kept, gone)] == [["work.new"], ["work.old"]]
+    assert {each.path: each.size for each in mem.collections.list()} == {"work": 2, "work.new": 1, "work.old": 1}

@@ -25,7 +25,9 @@ def test_example(example, root, capsys):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for file, heading in re.findall(r"\]\(([\w/.]+)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        for file, heading in re.findall(
+            r"\]\(([\w/.]+)(?:#([\w-]+))?\)", re.sub(r"`.*?`", "", page.read_text("utf-8"))
+        ):
             target = page.parent / file
             assert target.exists(), (page.name, file)
             assert not heading or f"# {heading.replace('-', ' ')}\n" in target.read_text("utf-8").lower()

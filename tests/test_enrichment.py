@@ -50,9 +50,9 @@ def test_annotations_are_kept_apart_and_find_their_memory(smart, model):
 
 
 def test_a_neighbour_evolves_with_its_history_and_loses_what_a_deleted_memory_lent(smart, model, cypher):
-    first, second = "Nerys keeps a parrot.", "Nerys has a parrot called Quibbleton."
-    better = {"summary": "Nerys keeps a parrot called Quibbleton.", "keywords": ["quibbleton"]}
-    relation = {"type": "extends", "strength": 0.9, "reason": "It names Quibbleton."}
+    first, second = "Nerys keeps a parrot.", "Nerys has a parrot called Quiffleton."
+    better = {"summary": "Nerys keeps a parrot called Quiffleton.", "keywords": ["quiffleton"]}
+    relation = {"type": "extends", "strength": 0.9, "reason": "It names Quiffleton."}
     script(
         model,
         {
@@ -68,7 +68,7 @@ def test_a_neighbour_evolves_with_its_history_and_loses_what_a_deleted_memory_le
     assert [(r.relation, r.by, r.reason) for r in smart.related(new)] == [("extends", "model", relation["reason"])]
     smart.update(old, tags=["pets"])
     smart.delete(new)
-    assert (holders_of(cypher, "Quibbleton"), smart.get(old).summary) == ([], "Nerys has a parrot.")
+    assert (holders_of(cypher, "Quiffleton"), smart.get(old).summary) == ([], "Nerys has a parrot.")
 
 
 def test_erasing_while_the_model_thinks_leaves_nothing(smart, model, cypher):
@@ -118,7 +118,7 @@ def test_a_deleted_fact_is_not_drawn_again(smart, model):
     assert smart.delete(smart.list(kinds="fact")[0]).sources == [message.id]
     assert smart.jobs.retry() == 1
     smart.flush()
-    assert (len(model.requests), smart.count(kinds="fact")) == (2, 0)
+    assert (len(model.asked("enrich")), smart.count(kinds="fact")) == (2, 0)
 
 
 def test_nothing_is_learned_from_prompts_recalled_text_wishes_or_small_talk(smart, model):

@@ -44,7 +44,7 @@ def test_its_facts_and_entities_become_ours_and_are_erased(driven, model, cypher
     )
     (stored,) = driven.list(kinds="fact", status="any")
     assert (stored.text, stored.made_by, stored.sources) == (fact, "graphiti", [message.id])
-    assert (stored.at.year, stored.expires.year, stored.status) == (2019, 2022, "archived")
+    assert (stored.at.year, stored.valid_until.year, stored.status) == (2019, 2022, "superseded")
     assert texts(driven.search("Quillhaven", kinds="fact", as_of="2020-06")) == [fact]
     assert driven.entities.get("Quillhaven").type == "place"
     assert "Mind the harbours." in model.asked(FACTS)[0]

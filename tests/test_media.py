@@ -47,7 +47,7 @@ class ScriptedHearing:
         seconds = sum(map(len, sound)) / SAMPLE_RATE
         yield Spoken(0.0, 0.5, "Good morning.")
         yield Spoken(0.5, 1.0, "The key is ghp_" + "a1B2" * 9)
-        yield Spoken(round(seconds) - 1, seconds, "Quibbleton the parrot escaped through the kitchen window.")
+        yield Spoken(round(seconds) - 1, seconds, "Quimmleton the parrot escaped through the kitchen window.")
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +155,7 @@ def test_a_hit_in_a_video_gives_its_time(mem, film):
     mem.update(video, "Summer holiday")
     (hit,) = mem.search("which bird got out?")
     assert (hit.memory.text, hit.place.seconds) == ("Summer holiday", 5)
-    assert hit.passage.startswith("Quibbleton the parrot")
+    assert hit.passage.startswith("Quimmleton the parrot")
     assert "0:05" in str(mem.context("did the parrot escape?"))
 
 
@@ -173,7 +173,7 @@ def test_deleting_removes_passages_vectors_and_file(mem, cypher, stored, film):
     video = mem.media.add(film)
     kept = mem.media.add(picture("red"))
     mem.flush()
-    assert holders_of(cypher, "Quibbleton the parrot escaped") and len(stored()) == 2
+    assert holders_of(cypher, "Quimmleton the parrot escaped") and len(stored()) == 2
     mem.delete(video)
     left = cypher("MATCH (n {space: $space}) WHERE NOT n:Memory RETURN labels(n)[0] AS label", space=mem.space.key)
     assert sorted(row["label"] for row in left if row["label"] != "NamedEntity") == ["Frame", "MediaFile", "Passage"]

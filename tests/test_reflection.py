@@ -3,7 +3,7 @@ import pytest
 from tests.learning import answered, insight, numbers
 from tests.support import holders_of, ids, said, texts
 
-ROWING = ["I went rowing on Monday", "I went rowing with Zebulina", "I went rowing at dawn"]
+ROWING = ["I went rowing on Monday", "I went rowing with friends", "I went rowing at dawn"]
 
 
 def add(mem, items):
@@ -56,7 +56,7 @@ def test_an_insight_goes_with_any_memory_whose_words_it_holds_and_is_drawn_again
         return {"insights": [insight("She likes rowing", cited, reasoning=partner)], "patterns": []}
 
     model.on("reflect", reflect)
-    _, uncited, _ = add(smart, ROWING)
+    _, uncited, _ = add(smart, [text.replace("friends", "Zebulina") for text in ROWING])
     assert smart.reflect().insights[0].data["reasoning"] == "Zebulina comes too"
     smart.delete(uncited)
     assert holders_of(cypher, "Zebulina") == []

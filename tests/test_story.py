@@ -34,7 +34,7 @@ def test_what_is_learned_appears_stays_with_its_user_and_goes_with_its_thread(mo
                 said("My name is Marisela and I love sculling. My boat is called Quillfeather"),
                 answered("Ahoy! What ails her?"),
                 said("How do I stop the oarlock squeaking?"),
-                answered("Rub the pin with tallow"),
+                answered("Rub the pin with lanolin"),
                 said("That worked, the oarlock is quiet"),
             ]
         )
@@ -60,7 +60,7 @@ def test_what_is_learned_appears_stays_with_its_user_and_goes_with_its_thread(mo
             "entities": [{"name": "Quillfeather", "relation": "boat"}],
         }
         assert sailing.episodes.examples("a squeaking oarlock")[0].data["success"]
-        assert sailing.search("squeaking oarlock", kinds="qa")[0].memory.data["answer"] == "Rub the pin with tallow"
+        assert sailing.search("squeaking oarlock", kinds="qa")[0].memory.data["answer"] == "Rub the pin with lanolin"
 
         sent = sailing.thread("new").prompt("How is my boat?")
         assert all(word in str(list(sent)) for word in ("pirate captain", "Name: Marisela"))
@@ -75,7 +75,7 @@ def test_what_is_learned_appears_stays_with_its_user_and_goes_with_its_thread(mo
 
         sailing.thread("boat").delete()
         second.flush()
-        assert [word for word in (*ANAS_WORDS, "tallow") if holders_of(cypher, word)] == ["birding"]
+        assert [word for word in (*ANAS_WORDS, "lanolin") if holders_of(cypher, word)] == ["birding"]
         assert sailing.count(status="any") == 0
         assert ana.profile().data == {"interests": ["birding"]}
         assert list(sailing.personality().data["traits"]) == ["pirate captain"]

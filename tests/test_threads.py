@@ -128,12 +128,12 @@ def test_no_checkpoint_is_lost(mem, namespace):
 )
 def test_a_title_and_a_state_go_with_the_thread(mem, cypher, namespace, erase):
     thread = mem.thread("t")
-    thread.rename("About Quibbleton")
-    thread.checkpoint({"parrot": "Quibbleton"})
+    thread.rename("About Quiddleton")
+    thread.checkpoint({"parrot": "Quiddleton"})
     thread.append("Hello")
     mem.clear(thread="t", roles="user")
     mem.clear(dry_run=True)
-    assert thread.info().title == "About Quibbleton"
+    assert thread.info().title == "About Quiddleton"
     erase(mem)
     assert cypher("MATCH (t:Thread {namespace: $n}) RETURN t", n=namespace) == []
 

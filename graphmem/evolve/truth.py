@@ -10,7 +10,7 @@ from graphmem.language.verdicts import Finding, judge
 from graphmem.language.voices import cues_of
 from graphmem.model.records import Memory
 from graphmem.model.relations import BY_WORDING
-from graphmem.store import lineage, memories, relations
+from graphmem.store import lineage, memories, relations, rivals
 from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change
 
@@ -66,11 +66,12 @@ def _within(memory: Memory, merged: Memory) -> bool:
 def _findings(
     change: Change, new: Sequence[Memory], neighbours: Iterable[tuple[str, str]]
 ) -> dict[Finding, list[Pair]]:
-    cues = {memory.id: cues_of(memory) for memory in new if memory.status != "merged"}
-    if not any(cues.values()):
+    cues = {memory: own for memory in new if memory.status != "merged" and (own := cues_of(memory))}
+    if not cues:
         return {}
-    pairs = {frozenset(pair) for pair in neighbours if cues.get(pair[0])}
-    pairs |= {frozenset((id, other)) for id, others in lineage.sharing_cues(change, cues).items() for other in others}
+    found = rivals.of(change, cues)
+    pairs = {frozenset(pair) for pair in neighbours if pair[0] in found}
+    pairs |= {frozenset((id, other)) for id, others in found.items() for other in others}
     known = memories.load(change, set().union(*pairs))
     findings: dict[Finding, list[Pair]] = defaultdict(list)
     for pair in pairs:

@@ -18,7 +18,7 @@ from graphmem.language.voices import cues_of
 from graphmem.model.drafts import Draft, Edit
 from graphmem.model.records import Memory
 from graphmem.model.scope import Scope
-from graphmem.store import lineage, memories, threads
+from graphmem.store import lineage, memories, rivals, threads
 from graphmem.store.passages import Passage
 from graphmem.store.spaces import Change
 
@@ -183,8 +183,8 @@ class _Repeats:
     def _changed_since(self, old: Memory) -> bool:
         """Whether no job has yet noticed that it is outdated, in which case saying it again changes it back."""
         cues = set(cues_of(old))
-        rivals = lineage.sharing_cues(self._change, {old.id: sorted(cues)}).get(old.id, [])
-        others = [*memories.load(self._change, rivals).values(), *(m for m in self.added if cues & set(cues_of(m)))]
+        ids = rivals.of(self._change, {old: sorted(cues)})[old.id]
+        others = [*memories.load(self._change, ids).values(), *(m for m in self.added if cues & set(cues_of(m)))]
         return any(
             other.order > old.order
             and other.text != old.text

@@ -111,7 +111,7 @@ def _content(original: Original) -> dict[str, Any]:
 def _create(change: Change, copy: Memory, original: Original) -> Memory:
     memories.create(change, [copy.model_copy(update={"recorded_at": change.tick()})])
     _index(change, copy, original)
-    shares.set_outdated(change, copy.id, original.outdated_at)
+    lineage.set_outdated(change, copy.id, original.outdated_at)
     lineage.refresh_status(change, [copy.id])
     return memories.load(change, [copy.id])[copy.id]
 
@@ -150,7 +150,7 @@ def _revise(backend: Backend, change: Change, old: Memory, original: Original) -
     # A recording's transcript, for one, is in its passages alone.
     if (new.title, new.text) != (old.title, old.text) or not shares.same_passages(change, original.content.id, old.id):
         _reword(backend, change, new, original)
-    if shares.set_outdated(change, old.id, original.outdated_at) or new.expires != old.expires:
+    if lineage.set_outdated(change, old.id, original.outdated_at) or new.expires != old.expires:
         lineage.refresh_status(change, [old.id])
 
 

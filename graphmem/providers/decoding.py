@@ -79,7 +79,11 @@ def _recording_format(file: IO[bytes]) -> Format:
             if mime not in SUFFIXES or not (video or has_sound) or container.metadata.get("major_brand") in _STILLS:
                 raise InvalidInput(f"{_UNKNOWN}.")
             seconds = container.duration and container.duration / av.time_base
-            width, height = (video.width, video.height) if video and video.codec_context else (None, None)
+            width, height = (
+                (video.codec_context.width, video.codec_context.height)
+                if video and video.codec_context
+                else (None, None)
+            )
     except (av.FFmpegError, OSError):
         raise InvalidInput(f"{_UNKNOWN}.") from None
     _require_fit(width or 0, height or 0, seconds or 0)

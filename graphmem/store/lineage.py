@@ -1,19 +1,15 @@
 """What retired what: SUPERSEDES and MERGED_FROM, and the statuses that follow from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from graphmem.model.records import EXTRACTORS, Memory
 from graphmem.model.relations import BY_USER
-from graphmem.store import fresh, lucene
 from graphmem.store.database import Reader, value
 from graphmem.store.memories import matching
 from graphmem.store.rows import native, utc
 from graphmem.store.spaces import Change
-
-_RIVALS_EACH_WAY = 16
-_CUE_MATCHES = 2000
 
 
 class KeyHolder(NamedTuple):
@@ -88,28 +84,11 @@ def key_holders(change: Change, keys: Iterable[str], since: datetime) -> list[li
     return [[KeyHolder(id, *(t and native(t) for t in times)) for id, times in row["chain"]] for row in rows]
 
 
-def sharing_cues(change: Change, cues: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    """For each memory, others with one of its cues: the last that held when it was said, and the first after."""
-    fresh.index(change)
-    rows = change.run(
-        """UNWIND $searches AS search MATCH (m:Memory {id: search.id})
-        CALL db.index.fulltext.queryNodes('graphmem_terms', search.query, {limit: $matches}) YIELD node
-        MATCH (node)<-[:HAS_PASSAGE]-(other)
-        WHERE other <> m AND NOT EXISTS { (other)<-[:MERGED_FROM]-() }
-        WITH m, other, other.at < m.at OR (other.at = m.at AND other.recorded_at < m.recorded_at) AS earlier
-        WHERE NOT earlier OR coalesce(other.valid_until >= m.at, true)
-        WITH m, other, earlier ORDER BY other.at, other.recorded_at
-        RETURN m.id AS id, collect(CASE WHEN earlier THEN other.id END)[-$each..]
-            + collect(CASE WHEN NOT earlier THEN other.id END)[..$each] AS others""",
-        searches=[
-            {"id": id, "query": lucene.query([change.space.key], "cues", tokens)}
-            for id, tokens in cues.items()
-            if tokens
-        ],
-        matches=_CUE_MATCHES,
-        each=_RIVALS_EACH_WAY,
-    )
-    return {row["id"]: row["others"] for row in rows}
+def set_outdated(change: Change, id: str, at: datetime | None) -> bool:
+    """Whether that was news."""
+    query = """MATCH (m:Memory {id: $id}) WHERE NOT coalesce(m.outdated_at = $at, m.outdated_at IS NULL AND $at IS NULL)
+    SET m.outdated_at = $at RETURN count(m)"""
+    return bool(value(change, query, id=id, at=utc(at)))
 
 
 def marks(reader: Reader, ids: Iterable[str]) -> dict[str, Marks]:

@@ -9,7 +9,7 @@ from graphmem.model.relations import BY_WORDING
 from graphmem.store import passages
 from graphmem.store.database import Reader, value
 from graphmem.store.memories import matching
-from graphmem.store.rows import RECORD, native, to_memory, utc
+from graphmem.store.rows import RECORD, native, to_memory
 from graphmem.store.spaces import Change
 
 MADE_BY = "share"
@@ -55,13 +55,6 @@ def original(reader: Reader, id: str) -> Original | None:
 def begin_sharing(change: Change) -> None:
     """Only the writes of a space with this mark look for copies."""
     change.run("MATCH (s:Space {key: $space}) SET s.shares = true")
-
-
-def set_outdated(change: Change, id: str, at: datetime | None) -> bool:
-    """Whether that was news."""
-    query = """MATCH (m:Memory {id: $id}) WHERE NOT coalesce(m.outdated_at = $at, m.outdated_at IS NULL AND $at IS NULL)
-    SET m.outdated_at = $at RETURN count(m)"""
-    return bool(value(change, query, id=id, at=utc(at)))
 
 
 def same_passages(reader: Reader, source: str, copy: str) -> bool:

@@ -21,6 +21,7 @@ _REFINEMENTS = 3
 _NEIGHBOURLY = 0.2
 _COHERENT = 0.2  # the mean between the members of a topic
 _BELONGING = 0.42  # of a memory with the centre of its topic
+_KINDRED = 0.6  # of the centres of two parts of one topic
 _TWINS = 0.85  # of two centres
 
 
@@ -78,6 +79,7 @@ def topics(vectors: Floats, settled: Floats, scale: Scale, total: int) -> Floats
     for block in _blocks(vectors, np.arange(len(vectors))):
         for community in _communities(vectors[block], scale, total):
             labels[block[community]], count = count, count + 1
+    labels = _rejoined(vectors, labels, count, scale)
     centres = np.zeros((0, vectors.shape[1]), np.float32)
     # Small communities get a chance to gather strays before they are judged.
     for least in [*np.linspace(scale.least / 2, scale.least, _REFINEMENTS), scale.least]:
@@ -85,6 +87,20 @@ def topics(vectors: Floats, settled: Floats, scale: Scale, total: int) -> Floats
         labels, count = nearest(vectors, np.vstack([centres, settled]), scale)[0][:, 0], len(centres)
     kept: Floats = centres[_totals(vectors, labels, count)[1] >= scale.least]
     return kept
+
+
+def _rejoined(vectors: Floats, labels: Labels, count: int, scale: Scale) -> Labels:
+    """Louvain divides whatever it is given, even one small topic. Parts too small to stand join their kin."""
+    totals, sizes = _totals(vectors, labels, count)
+    for label in np.argsort(sizes, kind="stable").tolist():
+        small = np.flatnonzero((sizes > 0) & (sizes < scale.least) & (np.arange(count) != label))
+        if 0 < sizes[label] < scale.least and len(small):
+            cosines = unit(totals[small]) @ unit(totals[label])
+            if cosines.max() >= scale.cosine(_KINDRED):
+                kin = small[cosines.argmax()]
+                labels = np.where(labels == label, kin, labels)
+                totals[kin], sizes[kin], sizes[label] = totals[kin] + totals[label], sizes[kin] + sizes[label], 0
+    return labels
 
 
 def _centres(vectors: Floats, labels: Labels, count: int, settled: Floats, scale: Scale) -> Floats:

@@ -81,4 +81,4 @@ def _validity(sitting: Sitting, message: Memory, fact: Fact) -> dict[str, Any]:
         for day in (fact.since, fact.until)
     )
     since = min(since or message.at, message.at)
-    return {"at": since, "expires": until if until and until > since else None}
+    return {"at": since, "valid_until": until if until and until > since else None}

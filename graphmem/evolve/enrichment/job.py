@@ -112,6 +112,8 @@ class _Checked:
             for fact, prepared in self._facts:
                 if fact.text not in drawn and standing.keys() >= set(fact.sources):
                     derived.store(change, fact, prepared)
+                    if fact.valid_until:
+                        lineage.set_outdated(change, fact.id, fact.valid_until)
             lineage.refresh_status(change, [self._memory.id])
 
     def _correct(self, change: Change, standing: dict[str, Memory]) -> None:

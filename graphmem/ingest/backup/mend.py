@@ -5,6 +5,8 @@ from functools import partial
 
 from graphmem.backend import Backend
 from graphmem.evolve import keys
+from graphmem.evolve.collections.erasing import erasing
+from graphmem.evolve.collections.tree import Tree
 from graphmem.evolve.media import originals
 from graphmem.model.scope import Space
 from graphmem.store import erasure, lineage, memories
@@ -25,6 +27,7 @@ def mend(backend: Backend, space: Space, exported_at: datetime, unsettled_since:
     if unsettled_since:
         run(mending.rethread)
         run(mending.drop_unmentioned)
+        run(_refile)
         originals.discard_released(backend, space)
     threads = backend.change(space, mending.threads_added_to, repeatable=True)
     for start in range(0, len(threads), _THREADS_AT_ONCE):
@@ -37,10 +40,18 @@ def mend(backend: Backend, space: Space, exported_at: datetime, unsettled_since:
 def _drop_unfounded(change: Change, exported_at: datetime) -> int:
     if ids := mending.unfounded(change, exported_at):
         freed = lineage.retired_by(change, ids)
-        erasure.remove(change, ids)
+        with erasing(change, ids):
+            erasure.remove(change, ids)
         lineage.refresh_status(change, freed)
         change.jobs = [job for job in change.jobs if not job["job"]["needs"]]  # a restore calls no LLM
     return len(ids)
+
+
+def _refile(change: Change) -> None:
+    mending.refile(change)
+    tree = Tree.read(change, change.space)
+    tree.prune()
+    tree.save(change)
 
 
 def _settle_some(change: Change, exported_at: datetime, since: datetime | None) -> bool:

@@ -76,7 +76,8 @@ class NodeLoader:
         if (label := batch[0].node.label) == "Memory":
             self._commit_memories(batch)
         else:
-            add = partial(loading.add_nodes, label=label, nodes=[whole.node for whole in batch])
+            nodes = [whole.node for whole in batch]
+            add = partial(loading.add_nodes, label=label, nodes=nodes, same_embedder=self._same_embedder)
             self._backend.change(self._space, add, repeatable=True)
 
     def _commit_memories(self, batch: list[Whole]) -> None:

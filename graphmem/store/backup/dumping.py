@@ -22,7 +22,7 @@ _OUTGOING = f"""[(n)-[r]->(o) WHERE o.space = $space AND ({" OR ".join(f"o:{labe
     AND {_BY_AUTHOR.format("o")} | [type(r), CASE {_ADDRESS} END, properties(r)]]"""
 _OF_PART = """CASE WHEN $author IS NULL AND p:Annotation THEN [(p)-[r:!ABOUT]->(o:Memory {space: $space})
     | [type(r), ['Memory', o.id], properties(r)]] ELSE [] END"""
-_ANNOTATED = ("summary", "keywords", "inferred_tags", "enriched_by")
+_ANNOTATED = ("summary", "keywords", "inferred_tags", "enriched_by", "collections", "category", "filed_by")
 
 
 class Portion(NamedTuple):
@@ -120,7 +120,7 @@ def _part_order(part: Node) -> tuple[object, ...]:
 
 
 def _as_written(whole: Whole) -> Whole:
-    """Without what a model has said of it, which may be in the words of other authors."""
+    """Without what a model has said of it or where it is filed, which may be in the words of other authors."""
 
     def bare(node: Node) -> Node:
         held = {name: item for name, item in node.properties.items() if name not in _ANNOTATED}

@@ -10,6 +10,7 @@ KEYS: dict[str, tuple[str, ...]] = {
     "Thread": ("id",),
     "NamedEntity": ("key",),
     "Configuration": ("topic", "name"),
+    "Collection": ("path",),
 }
 # Nodes that belong to one memory, with the relationship that ties them to it.
 PARTS = {
@@ -39,6 +40,7 @@ _LOCAL = {
     "Memory": "digest",
     "Passage": "generation fresh_in",
     "MediaFile": "file",
+    "Collection": "id generation",
 }
 
 

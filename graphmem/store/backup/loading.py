@@ -18,7 +18,7 @@ from graphmem.store.backup.layout import (
 from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.rows import digest
 from graphmem.store.schema import KIND_LABELS
-from graphmem.store.spaces import Change
+from graphmem.store.spaces import Change, new_id
 
 
 def _found_by(name: str, label: str, address: str) -> str:
@@ -34,12 +34,15 @@ def homes(reader: Reader, ids: Sequence[str]) -> dict[str, str]:
 
 
 def describe_space(change: Change, properties: Row) -> None:
-    held = value(change, "MATCH (s:Space {key: $space}) RETURN keys(s)")
-    new = {name: item for name, item in properties.items() if name not in held}
+    new = {name: item for name, item in properties.items() if name not in change.properties}
+    change.unreflected = new.get("unreflected", change.unreflected)
     change.run("MATCH (s:Space {key: $space}) SET s += $new", new=new)
 
 
-def add_nodes(change: Change, label: str, nodes: Sequence[Node]) -> None:
+def add_nodes(change: Change, label: str, nodes: Sequence[Node], same_embedder: bool) -> None:
+    if label == "Collection":  # a centre from another embedder is worked out again
+        generation = change.generation if same_embedder else -1
+        nodes = [Node(label, node.properties | {"id": new_id(), "generation": generation}) for node in nodes]
     change.run(
         f"""UNWIND $rows AS row MERGE {_found_by("n", label, "row.address")}
         ON CREATE SET n += row.properties, n:{RESTORING}""",

@@ -75,6 +75,13 @@ def drop_unmentioned(change: Change) -> None:
     change.run(f"{_ADDED} AND n:NamedEntity AND NOT EXISTS {{ (n)<-[:MENTIONS]-() }} DETACH DELETE n")
 
 
+def refile(change: Change) -> None:
+    """A memory that was here stays filed as it is, and an added one goes by the collections that there are."""
+    change.run(f"{_ADDED} AND n:Collection MATCH (n)<-[r:IN_COLLECTION]-(m) WHERE NOT m:{RESTORING} DELETE r")
+    added = f"{_ADDED} AND n:Memory AND n.collections IS NOT NULL"
+    change.run(f"{added} AND NOT EXISTS {{ (n)-[:IN_COLLECTION]->() }} REMOVE n.collections, n.filed_by")
+
+
 def take_added(change: Change) -> list[str] | None:
     """Take the mark off some added nodes, and return the memories among them. None if no node has it."""
     count, ids = value(
