@@ -63,7 +63,7 @@ def show(mem: GraphMem) -> None:
 def at_once(mem: GraphMem, arguments: argparse.Namespace) -> None:
     labels, mem = clinc(arguments.data, arguments.seed), mem.scope(user=f"clinc {arguments.seed}")
     if not mem.count():
-        mem.add_many(labels)
+        mem.add_many(list(labels))
         mem.flush(timeout=3600)
         report("After the jobs", mem, labels)
     mem.collections.organize()

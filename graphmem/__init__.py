@@ -17,6 +17,8 @@ from graphmem.errors import (
 if TYPE_CHECKING:
     from graphmem.async_client import AsyncGraphMem
     from graphmem.client import GraphMem
+    from graphmem.interfaces.openai.wrapper import wrap
+    from graphmem.interfaces.tools.toolbox import Tools
     from graphmem.model.collections import Collection
     from graphmem.model.concepts import Concept
     from graphmem.model.documents import Document, Excerpt, Outcome
@@ -58,14 +60,18 @@ __all__ = [
     "State",
     "Step",
     "ThreadInfo",
+    "Tools",
     "Unavailable",
     "UserProfile",
     "Why",
+    "wrap",
 ]
 
 _EXPORTS = {
     "async_client": ["AsyncGraphMem"],
     "client": ["GraphMem"],
+    "interfaces.openai.wrapper": ["wrap"],
+    "interfaces.tools.toolbox": ["Tools"],
     "model.collections": ["Collection"],
     "model.concepts": ["Concept"],
     "model.documents": ["Document", "Excerpt", "Outcome"],

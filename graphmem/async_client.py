@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from graphmem.client import GraphMem
+from graphmem.errors import InvalidInput
 from graphmem.model.filters import FilterArgs
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
@@ -22,6 +23,7 @@ from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
 from graphmem.sdk.threads import Thread
 from graphmem.sdk.types import Types
+from graphmem.settings import Settings
 from graphmem.store.database import Connection
 
 P = ParamSpec("P")
@@ -167,6 +169,7 @@ class AsyncThread(Wrapper[Thread]):
     summary = _awaited(Thread.summary)
     configure_summary = _awaited(Thread.configure_summary)
     prompt = _awaited(Thread.prompt)
+    reply = _awaited(Thread.reply)
     state = _awaited(Thread.state)
     checkpoint = _awaited(Thread.checkpoint)
     info = _awaited(Thread.info)
@@ -251,6 +254,14 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     def space(self) -> Space:
         return self._inner.space
 
+    @property
+    def writable(self) -> bool:
+        return self._inner.writable
+
+    @property
+    def settings(self) -> Settings:
+        return self._inner.settings
+
     async def __aenter__(self) -> Self:
         try:
             await self.open()
@@ -282,6 +293,8 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     search = _awaited(GraphMem.search)
     context = _awaited(GraphMem.context)
     get = _awaited(GraphMem.get)
+    find = _awaited(GraphMem.find)
+    duplicates = _awaited(GraphMem.duplicates)
     list = _awaited(GraphMem.list)
     count = _awaited(GraphMem.count)
     update = _awaited(GraphMem.update)
@@ -303,3 +316,10 @@ class AsyncGraphMem(Wrapper[GraphMem]):
     shared_with = _awaited(GraphMem.shared_with)
     export = _awaited(GraphMem.export)
     to_networkx = _awaited(GraphMem.to_networkx)
+
+
+def synchronous(mem: GraphMem | AsyncGraphMem) -> GraphMem:
+    """The same handle, for code that takes either."""
+    if not isinstance(mem, GraphMem | AsyncGraphMem):
+        raise InvalidInput(f"Expected a GraphMem or an AsyncGraphMem, not {type(mem).__name__}.")
+    return mem._inner if isinstance(mem, AsyncGraphMem) else mem

@@ -13,7 +13,7 @@ from graphmem.ingest.messages import Message, as_draft
 from graphmem.ingest.sharing import Recipient
 from graphmem.ingest.threads import after_clearing
 from graphmem.model.drafts import Details, Draft, Edit, NewDetails
-from graphmem.model.filters import Feedback, FilterArgs, Filters, Page, Search, SearchArgs, Wait
+from graphmem.model.filters import Feedback, FilterArgs, Filters, Lookup, Page, Search, SearchArgs, Wait
 from graphmem.model.imports import ImportArgs, Imported, ImportOptions
 from graphmem.model.llm import Enriching
 from graphmem.model.records import Context, Deleted, Flushed, Hits, Memory, MemoryOrId, Related
@@ -22,7 +22,7 @@ from graphmem.model.scope import Scope, Space
 from graphmem.model.threads import ThreadInfo
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
 from graphmem.providers.embedders import Embedder
-from graphmem.recall import browse, context, search
+from graphmem.recall import browse, context, duplicates, search
 from graphmem.runtime import Runtime
 from graphmem.sdk.admin import Admin
 from graphmem.sdk.backup import Exporting
@@ -37,7 +37,7 @@ from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
 from graphmem.sdk.threads import Thread, listed_threads
 from graphmem.sdk.types import Types
-from graphmem.settings import load_settings
+from graphmem.settings import Settings, load_settings
 from graphmem.store import memories, spaces
 from graphmem.store.spaces import new_id
 
@@ -58,13 +58,14 @@ class GraphMem(Exporting):
         group: str | NotGiven = NOT_GIVEN,
         groups: Sequence[str] | NotGiven = NOT_GIVEN,
         namespace: str | NotGiven = NOT_GIVEN,
+        project: str | NotGiven = NOT_GIVEN,
         shared: bool = False,
         embedder: Embedder | None = None,
         lazy: bool = False,
         **settings: Any,
     ) -> None:
         parts = {"user": user, "agent": agent, "group": group, "groups": groups, "namespace": namespace}
-        scope = Scope().narrowed(parts | {"shared": shared})
+        scope = Scope().narrowed(parts | {"project": project, "shared": shared})
         self._bind(Runtime(load_settings(**settings), embedder), scope, is_root=True)
         try:
             if not lazy:
@@ -100,18 +101,28 @@ class GraphMem(Exporting):
         group: str | NotGiven = NOT_GIVEN,
         groups: Sequence[str] | NotGiven = NOT_GIVEN,
         namespace: str | NotGiven = NOT_GIVEN,
+        project: str | NotGiven = NOT_GIVEN,
         shared: bool | NotGiven = NOT_GIVEN,
     ) -> Self:
         """A cheap handle on the same connection, models and worker. It keeps the parts that it isn't given."""
         parts = {"user": user, "agent": agent, "group": group, "groups": groups, "namespace": namespace}
         handle = object.__new__(type(self))
-        handle._bind(self._runtime, self._scope.narrowed(parts | {"shared": shared}), is_root=False)
+        handle._bind(self._runtime, self._scope.narrowed(parts | {"project": project, "shared": shared}), is_root=False)
         return handle
 
     @property
     def space(self) -> Space:
         """The space that this handle writes to."""
         return self._scope.home
+
+    @property
+    def writable(self) -> bool:
+        """False for an agent with no user, unless `shared`."""
+        return self._scope.writable
+
+    @property
+    def settings(self) -> Settings:
+        return self._runtime.settings
 
     def open(self) -> None:
         """Start and check the store now."""
@@ -199,6 +210,18 @@ class GraphMem(Exporting):
     def get(self, id: MemoryOrId) -> Memory:
         with self._runtime.call() as backend:
             return memories.readable(backend.db, self._scope, id)
+
+    def find(self, external_id: str) -> Memory | None:
+        """The memory that has this external id, in the space that this handle writes to."""
+        external_id = checked(Lookup, {"external_id": external_id}).external_id
+        with self._runtime.call() as backend:
+            return memories.by_external_id(backend.db, self.space, external_id)
+
+    def duplicates(self, id: MemoryOrId) -> builtins.list[Memory]:
+        """Up to five current memories that say nearly the same, the closest first."""
+        with self._runtime.call() as backend:
+            memory = memories.readable(backend.db, self._scope, id)
+            return duplicates.of(backend, self._runtime.running.snapshots, self._scope, memory)
 
     def list(
         self, *, limit: int = 100, after: MemoryOrId | None = None, **filters: Unpack[FilterArgs]

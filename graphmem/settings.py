@@ -61,6 +61,9 @@ class Settings(BaseSettings):
     collection_size: int = Field(default=10, ge=3)
     short_term: int = Field(default=50, ge=1, le=1000)
 
+    searxng_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    token: SecretStr | None = Field(default=None, min_length=16)
+
     timezone: str | None = None
     worker: bool = True
     secrets: Literal["mask", "refuse", "keep"] = "mask"

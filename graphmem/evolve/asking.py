@@ -3,9 +3,9 @@
 import json
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +17,7 @@ from graphmem.language.answers import find_answer, shape
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.model.values import map_strings, storable
-from graphmem.providers.llm import LLM, Completion, ModelFailed, OptionRefused, Request
+from graphmem.providers.llm import Completion, ModelFailed, OptionRefused, Request
 from graphmem.store import config, metering
 
 AnswerT = TypeVar("AnswerT", bound=BaseModel)
@@ -92,7 +92,7 @@ def ask_in_full(
     llm, wanted = backend.require_llm(name), schema.model_json_schema()
     label = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]
     request = Request(label, f"{system} {_FORM}\n{shape(wanted)}", user, images, wanted, max_tokens)
-    completion = _complete(backend, llm, name, request, patience)
+    completion = metered(backend, name, request.system + request.user, partial(llm.complete, request), patience)
     try:
         if completion.fault:
             raise ValueError(completion.fault)
@@ -104,8 +104,11 @@ def ask_in_full(
         raise ModelFailed(f"The LLM's answer {error}.", lasting=True) from None
 
 
-def _complete(backend: Backend, llm: LLM, kind: str, request: Request, patience: float) -> Completion:
-    estimate = _tokens(request.system + request.user)
+def metered(
+    backend: Backend, kind: str, prompt: str, call: Callable[[], Completion], patience: float = _PATIENCE_SECONDS
+) -> Completion:
+    """Make a call in its turn under the store's limits, and count it."""
+    llm, estimate = backend.require_llm(kind), _tokens(prompt)
     while True:
         if llm.asked_to_wait:
             raise PutOff("the end of its Retry-After", llm.asked_to_wait)
@@ -116,7 +119,7 @@ def _complete(backend: Backend, llm: LLM, kind: str, request: Request, patience:
         time.sleep(turn.wait)
         used = (0, 0)
         try:
-            completion = llm.complete(request)
+            completion = call()
             used = completion.prompt_tokens or estimate, completion.completion_tokens or _tokens(completion.text)
             return completion
         except OptionRefused:

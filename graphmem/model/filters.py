@@ -20,6 +20,7 @@ DEFAULT_DEPTH = 2
 
 class FilterArgs(TypedDict, total=False):
     kinds: str | Sequence[str] | None
+    except_kinds: str | Sequence[str] | None
     roles: Role | Sequence[Role] | None
     speaker: str | None
     tags: str | Sequence[str] | None
@@ -89,8 +90,12 @@ def _statuses(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+Kinds = Annotated[Names, AfterValidator(lambda kinds: [kind.lower() for kind in kinds])]
+
+
 class Filters(Input):
-    kinds: Annotated[Names, AfterValidator(lambda kinds: [kind.lower() for kind in kinds])] | None = None
+    kinds: Kinds | None = None
+    except_kinds: Kinds | None = None
     roles: Annotated[list[Role], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] | None = None
     speaker: Name | None = None
     tags: Names | None = None
@@ -117,6 +122,10 @@ class Moment(Input):
 
 class Wait(Input):
     timeout: float = Field(ge=0, strict=True)
+
+
+class Lookup(Input):
+    external_id: Name
 
 
 class Feedback(Input):

@@ -52,6 +52,7 @@ class Scope(Input):
     agent: Name | None = None
     group: Name | None = None
     groups: Names = []  # noqa: RUF012
+    project: Name | None = None  # stands for a group of one person
     shared: StrictBool = False
 
     def narrowed(self, parts: Mapping[str, Any]) -> Self:
@@ -62,7 +63,13 @@ class Scope(Input):
         kept = self.model_dump()
         if self.user and given.get("user", self.user) != self.user:
             kept |= {"group": None, "groups": []}
-        return checked(type(self), kept | given)
+        if "group" in given and "project" in given:
+            raise InvalidInput("A handle writes to a project or to a group. To read a group too, name it in groups.")
+        new = kept | ({"project": None} if "group" in given else {}) | given
+        if new["project"]:
+            # As JSON, so that no two pairs of a project and a user have one name.
+            new["group"] = f"project {json.dumps([new['project'], new['user']], ensure_ascii=False, default=str)}"
+        return checked(type(self), new)
 
     @cached_property
     def home(self) -> Space:
@@ -78,6 +85,8 @@ class Scope(Input):
         for user, agent in ((self.user, self.agent), (self.user, None), (None, self.agent)):
             if user or agent:
                 spaces.append(Space(namespace=self.namespace, user=user, agent=agent))
+        if self.project and not self.user:
+            spaces.append(Space(namespace=self.namespace))
         return tuple(dict.fromkeys(spaces))
 
     @cached_property

@@ -2,10 +2,10 @@
 
 import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -24,6 +24,7 @@ _FORMS = {
     "temperature": (("temperature", None), ("temperature",)),
     "length": (("max_tokens", "max_completion_tokens", None), ("max_tokens", "max_completion_tokens")),
     "format": (("json_schema", "json_object", None), ("response_format", "json_schema", "json_object")),
+    "tools": (("tools", None), ("tools", "tool choice", "tool_choice")),
 }
 
 
@@ -81,13 +82,32 @@ class LLM:
 
     def complete(self, request: Request) -> Completion:
         """One HTTP request."""
-        import openai
-
         refusals = dict(self._refusals)
-        try:
+        with self._translating(refusals):
             answer = self._client.chat.completions.create(**self._arguments(request, refusals))
             choice, usage = answer.choices[0], answer.usage
             text, refusal = choice.message.content or "", getattr(choice.message, "refusal", None)
+        fault = {"length": "was cut off. See llm_max_tokens", "content_filter": "was filtered"}.get(
+            choice.finish_reason
+        )
+        tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
+        return Completion(str(text), "was a refusal" if refusal else fault, *tokens)
+
+    def stream(self, messages: Sequence[Any], tools: Sequence[Any], max_tokens: int) -> Iterator[dict[str, Any]]:
+        """The chunks of a free answer, from one HTTP request."""
+        refusals = dict(self._refusals)
+        arguments = self._lengths(max_tokens)[_FORMS["length"][0][refusals["length"]]]
+        arguments |= {"tools": tools} if tools and not refusals["tools"] else {}
+        create: Any = partial(self._client.chat.completions.create, model=str(self._settings.llm_model), stream=True)
+        with self._translating(refusals), create(messages=messages, **arguments) as chunks:
+            yield from (chunk.to_dict() for chunk in chunks)
+
+    @contextlib.contextmanager
+    def _translating(self, refusals: Mapping[str, int]) -> Iterator[None]:
+        import openai
+
+        try:
+            yield
         except openai.APIStatusError as error:
             raise self._failure(error, refusals) from None
         except openai.APITimeoutError:
@@ -96,24 +116,25 @@ class LLM:
             raise ModelFailed(f"The LLM at {self.endpoint} can't be reached.", busy=True) from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
             raise ModelFailed(f"{self.endpoint} did not answer with a chat completion. Check llm_base_url.") from None
-        fault = {"length": "was cut off. See llm_max_tokens", "content_filter": "was filtered"}.get(
-            choice.finish_reason
-        )
-        tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
-        return Completion(str(text), "was a refusal" if refusal else fault, *tokens)
+
+    def _lengths(self, max_tokens: int) -> dict[str | None, dict[str, Any]]:
+        most = self._settings.llm_max_tokens
+        return {
+            "max_tokens": {"max_tokens": most or max_tokens},
+            "max_completion_tokens": {"max_completion_tokens": most or max_tokens + _REASONING_TOKENS},
+            None: {},
+        }
 
     def _arguments(self, request: Request, refusals: Mapping[str, int]) -> dict[str, Any]:
         pictures = [{"type": "image_url", "image_url": {"url": url}} for url in request.images]
         content = [{"type": "text", "text": request.user}, *pictures] if pictures else request.user
-        most = self._settings.llm_max_tokens
         schema = {"name": request.name, "schema": request.schema}
         options: dict[str | None, dict[str, Any]] = {
             "temperature": {"temperature": 0},
-            "max_tokens": {"max_tokens": most or request.max_tokens},
-            "max_completion_tokens": {"max_completion_tokens": most or request.max_tokens + _REASONING_TOKENS},
             "json_schema": {"response_format": {"type": "json_schema", "json_schema": schema}},
             "json_object": {"response_format": {"type": "json_object"}},
-            None: {},
+            "tools": {},
+            **self._lengths(request.max_tokens),
         }
         arguments = {
             "model": self._settings.llm_model,

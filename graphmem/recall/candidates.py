@@ -56,7 +56,7 @@ class Looking:
     def fits_shelf(self, snapshot: Snapshot) -> bool:
         """A small scope is read whole, once it has shown that it is searched more than once."""
         is_small = 0 < snapshot.size <= self.backend.settings.small_scope
-        return snapshot.searched and is_small and selecting.is_plain(self.search)
+        return snapshot.searched and is_small and selecting.is_told_by_cards(self.search)
 
     def begin(self, snapshot: Snapshot) -> Candidates:
         backend, search = self.backend, self.search
@@ -66,7 +66,8 @@ class Looking:
         query = self._query[1]
         versions = search.history or search.known_at is not None
         selection = selecting.for_search(search, self.now)
-        reading = Reading(backend.db, snapshot, selection, selecting.is_plain(search), versions)
+        by_cards = selecting.is_plain(search) or self.fits_shelf(snapshot)
+        reading = Reading(backend.db, snapshot, selection, by_cards, versions)
         if snapshot.spaces and query.meaning not in self._encoded:
             self._encoded[query.meaning] = _encode(backend, query, search)
         encoded, warnings = self._encoded.get(query.meaning, (None, []))
@@ -149,7 +150,8 @@ def _look_on_shelf(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, So
     reading = found.reading
     shelf = snapshot.shelf = snapshot.shelf or Shelf(reading.cards(snapshot.passages(reading.db)))
     sources = _from_shelf(found, shelf, wanted)
-    if any(len(ids) >= most and _crowded(reading, ids, most) for ids, most in zip(sources, wanted, strict=False)):
+    is_crowded = any(len(ids) >= k and _crowded(reading, ids, k) for ids, k in zip(sources, wanted, strict=False))
+    if is_crowded or not selecting.is_plain(looking.search):
         shown = Shelf(list(compress(shelf.cards, reading.selected(shelf.cards))))
         sources += _from_shelf(found, shown, wanted, one_each=True)
     return found, sources

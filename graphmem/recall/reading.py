@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from graphmem.model.filters import Selection
+from graphmem.model.filters import Filters, Selection
 from graphmem.recall.cache import Snapshot
 from graphmem.store import cards, entities, indexes, summaries
 from graphmem.store.cards import Card
@@ -22,7 +22,7 @@ class Reading:
         self.db = db
         self.snapshot = snapshot
         self.selection = selection
-        self.plain = plain
+        self.plain = plain  # whether cards tell what is selected, so that the database need not
         self.spaces = snapshot.spaces + [former(space) for space in snapshot.spaces if versions]
         if "summary" in (selection.filters.kinds or ()):
             self.spaces += map(summaries.aside, snapshot.spaces)
@@ -70,11 +70,25 @@ class Reading:
     def selected(self, given: Sequence[Card]) -> list[bool]:
         if self.plain:
             now = self.selection.now.astimezone(UTC)
-            return [card.spoken and (card.settled or status_at(card.row, now) == "current") for card in given]
+            shown = [card.spoken and (card.settled or status_at(card.row, now) == "current") for card in given]
+            filters = self.selection.filters
+            if filters.kinds is not None or filters.except_kinds or filters.speaker or filters.thread:
+                return [is_shown and _has_labels(card, filters) for is_shown, card in zip(shown, given, strict=True)]
+            return shown
         if unknown := list({card.id for card in given} - self._admitted.keys()):
             self._admitted.update(dict.fromkeys(unknown, False))
             self.admit(indexes.admitted(self.db, unknown, self.selection))
         return [self._admitted[card.id] and _was_held(card, self.selection.known_at) for card in given]
+
+
+def _has_labels(card: Card, filters: Filters) -> bool:
+    kind = card.row["kind"]
+    return (
+        (filters.kinds is None or kind in filters.kinds)
+        and kind not in (filters.except_kinds or ())
+        and filters.speaker in (None, card.speaker)
+        and filters.thread in (None, card.row.get("thread"))
+    )
 
 
 def _was_held(card: Card, known_at: datetime | None) -> bool:

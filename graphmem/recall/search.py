@@ -17,7 +17,7 @@ from graphmem.model.filters import Search
 from graphmem.model.records import Hits
 from graphmem.model.scope import Scope
 from graphmem.providers import reranker
-from graphmem.recall import candidates, collections, deep, facts, hits, pictures, walk
+from graphmem.recall import candidates, collections, deep, facts, hits, pictures, selecting, walk
 from graphmem.recall.cache import Snapshots
 from graphmem.recall.candidates import Candidates, Looking
 from graphmem.recall.pool import Pool
@@ -119,6 +119,7 @@ def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked
     allowed = {card.id for card in found.cards} if found.closed else None
     shown = found.reading.selected(pool.cards)
     unrelated = float(np.clip(_UNRELATED_SHARE * pool.meaning.max(), *_UNRELATED_BOUNDS))
+    is_filtered = asked.collections_only or not selecting.is_plain(asked)
     rows: dict[object, int] = {}
     for row in ranking.best():
         card = pool.cards[row]
@@ -131,19 +132,19 @@ def _eligible(found: Candidates, ranking: Ranking, reconciler: Reconciler, asked
             or (original in pool.rows and shown[pool.rows[original]])
         ):
             continue
-        if found.closed or _has_reason(found, ranking, row, unrelated):
+        if found.closed or _has_reason(found, ranking, row, unrelated, is_filtered):
             rows.setdefault((original or card.id, asked.history and card.replaced_at), row)
             if len(rows) == count:
                 break
     return list(rows.values())
 
 
-def _has_reason(found: Candidates, ranking: Ranking, row: int, unrelated: float) -> bool:
+def _has_reason(found: Candidates, ranking: Ranking, row: int, unrelated: float, is_filtered: bool) -> bool:
     pool, query = ranking.pool, found.query
     if pool.coverage[row].any() or row in ranking.lifts or row in ranking.bridges:
         return True
     # A filter, a date or a wish for recent memories is a reason in itself.
-    if found.encoded and (pool.meaning[row] > unrelated or not found.reading.plain or query.period or query.recency):
+    if found.encoded and (pool.meaning[row] > unrelated or is_filtered or query.period or query.recency):
         return True
     return ranking.follows_a_match(row)
 

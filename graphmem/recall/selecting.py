@@ -41,6 +41,16 @@ def for_search(search: Search, now: datetime) -> Selection:
 
 
 def is_plain(search: Search) -> bool:
-    """Whether it selects just the current memories, which is something that a card can tell by itself."""
-    narrowing = (*Filters.model_fields, "as_of", "known_at")
-    return not search.history and all(getattr(search, name) is None for name in narrowing)
+    """Whether it selects nearly all the current memories, so that the indexes need no filter."""
+    return _narrowed_by(search) <= {"except_kinds"}
+
+
+def is_told_by_cards(search: Search) -> bool:
+    """Whether a card can tell by itself if it is selected. Summaries are on no shelf."""
+    by_label = _narrowed_by(search) <= {"except_kinds", "kinds", "speaker", "thread"}
+    return by_label and "summary" not in (search.kinds or ())
+
+
+def _narrowed_by(search: Search) -> set[str]:
+    given = {name for name in (*Filters.model_fields, "as_of", "known_at") if getattr(search, name) is not None}
+    return given | {"history"} if search.history else given

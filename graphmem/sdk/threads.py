@@ -1,16 +1,17 @@
 """`mem.thread(id)`: one conversation. docs/threads.md is its manual."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Unpack, overload
 
 from pydantic import BaseModel
 
-from graphmem.errors import InvalidInput, NotFound
-from graphmem.evolve import portraits, summary
+from graphmem.errors import InvalidInput, NotFound, Unavailable
+from graphmem.evolve import portraits, replying, summary
 from graphmem.ingest import add
 from graphmem.ingest import threads as writing
 from graphmem.ingest.messages import Message, as_draft
+from graphmem.language.streams import Streamed
 from graphmem.model.drafts import Draft
 from graphmem.model.filters import Listing, Search, SearchArgs
 from graphmem.model.records import Context, Deleted, Hits, Memory, MemoryOrId
@@ -166,6 +167,29 @@ class Thread:
             material = prompt.Material(instructions, portraits.current(backend.db, reader), digest, messages)
             return prompt.compose(material, asked, lambda *what: self._recall(reader, *what))
 
+    def reply(
+        self,
+        messages: Sequence[Any] | None = None,
+        *,
+        tools: Sequence[Any] = (),
+        max_tokens: int = 1000,
+        on_text: Callable[[str], object] | None = None,
+    ) -> Memory:
+        """Have the LLM answer `messages`, or else `prompt()`. Its answer is appended, even if it is cut short."""
+        max_tokens, backend = checked(Budget, {"max_tokens": max_tokens}).max_tokens, self._runtime.running.backend
+        backend.require_llm("A reply")
+        self._scope().require_writable()
+        answer = Streamed()
+        try:
+            replying.stream(
+                backend, self.prompt() if messages is None else messages, tools, max_tokens, answer, on_text
+            )
+        finally:
+            stored = self.append(answer.messages)
+        if not stored:
+            raise Unavailable("The LLM's answer was empty.")
+        return stored[0]
+
     def _recall(self, scope: Scope, query: str, without: Collection[str], max_tokens: int) -> Context:
         backend, worker, snapshots = self._runtime.running
         asked = checked(context.Packing, {"query": query, "limit": context.MOST_HITS, "max_tokens": max_tokens})
@@ -203,7 +227,7 @@ class Thread:
 
 def _reading_for(scope: Scope, personal: bool | None) -> Scope:
     """A whole group reads the answer, so by default it draws on nothing that is one member's own."""
-    if personal or (personal is None and not scope.group) or not scope.user:
+    if personal or (personal is None and (scope.project or not scope.group)) or not scope.user:
         return scope
     if not scope.group:
         raise InvalidInput("personal=False is for a group's thread. Pass recall=False to recall nothing.")

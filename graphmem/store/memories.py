@@ -31,6 +31,11 @@ def load(reader: Reader, ids: Iterable[str]) -> dict[str, Memory]:
     return {memory.id: memory for memory in found}
 
 
+def by_external_id(reader: Reader, space: Space, external_id: str) -> Memory | None:
+    query = "MATCH (m:Memory {space: $space, external_id: $id}) USING INDEX m:Memory(space, external_id)"
+    return next(iter(matching(reader, query, space=space.key, id=external_id)), None)
+
+
 def readable(reader: Reader, scope: Scope, memory: MemoryOrId) -> Memory:
     found = load(reader, [id_of(memory)]).get(id_of(memory))
     if found is None or not scope.reads(found.scope):

@@ -20,6 +20,7 @@ _STATUS = """CASE
     ELSE 'current' END"""
 
 SELECTED = f"""($f.kinds IS NULL OR m.kind IN $f.kinds)
+AND NOT m.kind IN $f.except_kinds
 AND ($f.roles IS NULL OR m.role IN $f.roles)
 AND (NOT $f.spoken_only OR coalesce(m.role, 'user') IN ['user', 'assistant'])
 AND ($f.speaker IS NULL OR m.speaker = $f.speaker)
@@ -57,6 +58,7 @@ def parameters(selection: Selection) -> Row:
             list(paths) for paths in ([filters.collection] * bool(filters.collection), selection.within) if paths
         ],
         "tags": filters.tags or [],
+        "except_kinds": filters.except_kinds or [],
         "where": [condition._asdict() | {"path": METADATA_PREFIX + condition.path} for condition in where],
         "spoken_only": selection.spoken_only,
         "dated": bool(selection.since or selection.until),

@@ -2,11 +2,25 @@
 
 import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
 from graphmem.errors import GraphMemError, InvalidInput
-from graphmem.interfaces.cli import collections, demo, documents, export, importing, llm, media, memories, server
+from graphmem.interfaces.cli import (
+    access,
+    agents,
+    chat,
+    collections,
+    demo,
+    documents,
+    export,
+    importing,
+    llm,
+    media,
+    memories,
+    server,
+)
 from graphmem.interfaces.cli.options import with_common_options
 
 app = typer.Typer(
@@ -16,20 +30,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-app.command()(with_common_options(demo.demo, scoped=False))
-for command in (*memories.COMMANDS, collections.collections):
-    app.command(command.__name__.rstrip("_"), rich_help_panel="Memories")(with_common_options(command, scoped=True))
-app.command(rich_help_panel="The LLM")(with_common_options(llm.enrich, scoped=True))
-app.command(rich_help_panel="The LLM")(with_common_options(llm.limit, scoped=False))
+
+def _add(panel: str | None, *commands: Callable[..., None], scoped: bool = True, to: typer.Typer = app) -> None:
+    for command in commands:
+        to.command(command.__name__.rstrip("_"), rich_help_panel=panel)(with_common_options(command, scoped=scoped))
+
+
+_media = typer.Typer(help="Pictures, sound and video.", no_args_is_help=True)
+_add(None, *media.COMMANDS, to=_media)
+_add(None, demo.demo, scoped=False)
+_add("Memories", *memories.COMMANDS, collections.collections, importing.import_, export.export)
 app.add_typer(documents.app, name="documents", rich_help_panel="Memories")
-for command in server.COMMANDS:
-    app.command(rich_help_panel="The store")(with_common_options(command, scoped=False))
-app.command(rich_help_panel="The store")(with_common_options(export.export, scoped=True))
-media_app = typer.Typer(help="Pictures, sound and video.", no_args_is_help=True)
-app.add_typer(media_app, name="media", rich_help_panel="Memories")
-for command in media.COMMANDS:
-    media_app.command()(with_common_options(command, scoped=True))
-app.command("import", rich_help_panel="Memories")(with_common_options(importing.import_, scoped=True))
+app.add_typer(_media, name="media", rich_help_panel="Memories")
+_add("Agents", agents.mcp, chat.chat, access.token)
+_add("The LLM", llm.enrich)
+_add("The LLM", llm.limit, scoped=False)
+_add("The store", *server.COMMANDS, scoped=False)
 
 
 def run() -> None:

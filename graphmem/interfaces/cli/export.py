@@ -22,7 +22,7 @@ def export(
     if "groups" in common.arguments:
         raise InvalidInput("--groups names what is read, and an export covers what is owned. Use --group.")
     with common.open_without_model() as mem, output.progress("Exporting") as advance:
-        if own or len(owners) > 1:
+        if own or len(owners) > 1 or "project" in common.arguments:
             done = mem.export(file, progress=advance)
         else:
             within = {"namespace": common.arguments["namespace"]} if "namespace" in common.arguments else {}

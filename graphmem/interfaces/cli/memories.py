@@ -23,6 +23,7 @@ Importance = Annotated[float | None, Option(help="From 0 to 1.")]
 Collections = Annotated[
     list[str] | None, Option("--collection", help="File it here, such as work.billing. Repeatable.")
 ]
+Protected = Annotated[bool | None, Option(help="Whether agents and jobs are kept from changing it.")]
 Expires = Annotated[str | None, Option(help="When to archive it: 2027-05-01, 'in 3 days'.")]
 
 
@@ -48,6 +49,7 @@ def add(
     importance: Importance = None,
     expires: Expires = None,
     collection: Collections = None,
+    protected: Protected = None,
     thread: Annotated[str | None, Option(help="Append it to this thread.")] = None,
     external_id: Annotated[str | None, Option(help="Your own id, which makes the command safe to repeat.")] = None,
     enrich: Annotated[bool, Option(help="Whether the LLM, if there is one, may read it.")] = True,
@@ -57,6 +59,7 @@ def add(
         text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
     )
     details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
+    details |= given(protected=protected)
     with common.open() as mem:
         memory = mem.add(**details, thread=thread, external_id=external_id, enrich=enrich)
         output.warn(f"A credential was masked: {kind}." for kind in memory.masked)
@@ -128,12 +131,14 @@ def update(
     importance: Importance = None,
     expires: Expires = None,
     collection: Collections = None,
+    protected: Protected = None,
 ) -> None:
     """Change a memory. Its id stays, and `history` keeps the old version."""
     details = given(
         text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
     )
     details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
+    details |= given(protected=protected)
     with common.open() as mem:
         memory = mem.update(id, **details)
         output.show(common.as_json, memory, [output.memory_line(memory)])
@@ -157,6 +162,20 @@ def delete(
         output.show(common.as_json, deleted, output.deleted_lines(deleted))
 
 
+def archive(common: Common, id: Id) -> None:
+    """Take a memory out of the results, without losing it."""
+    with common.open() as mem:
+        memory = mem.archive(id)
+        output.show(common.as_json, memory, [output.memory_line(memory)])
+
+
+def restore(common: Common, id: Id) -> None:
+    """Undo an archiving, an agent's delete, an expiry or a correction."""
+    with common.open() as mem:
+        memory = mem.restore(id)
+        output.show(common.as_json, memory, [output.memory_line(memory)])
+
+
 def clear(
     common: Common,
     filters: dict[str, Any],
@@ -175,4 +194,4 @@ def clear(
         output.show(common.as_json, deleted, output.deleted_lines(deleted, dry_run))
 
 
-COMMANDS: list[Callable[..., None]] = [add, search, get, list_, update, history, delete, clear]
+COMMANDS: list[Callable[..., None]] = [add, search, get, list_, update, history, archive, restore, delete, clear]

@@ -13,6 +13,7 @@ from typer import Option
 
 from graphmem.client import GraphMem
 from graphmem.errors import InvalidInput
+from graphmem.local.repository import repository_of
 from graphmem.settings import Settings, load_settings
 
 _SCOPE = functools.partial(Option, rich_help_panel="Scope", show_default=False)
@@ -28,10 +29,13 @@ _SCOPED = {
     "group": Annotated[str | None, _SCOPE(help="Write to this group.")],
     "groups": Annotated[list[str] | None, _SCOPE("--groups", help="Also read this group. Repeatable.")],
     "namespace": Annotated[str | None, _SCOPE(help="A separate world of users, agents and groups.")],
+    "project": Annotated[bool | None, _SCOPE("--project", help="Write to this git repository's own memory.")],
+    "project_dir": Annotated[Path | None, _SCOPE(help="The same, for the repository of this folder.")],
     "shared": Annotated[bool | None, _SCOPE("--shared", help="Change what all of an agent's users read.")],
 }
 _FILTERS = {
     "kinds": Annotated[list[str] | None, _FILTER("--kind", help="Of this kind. Repeatable.")],
+    "except_kinds": Annotated[list[str] | None, _FILTER("--except-kind", help="Not of this kind. Repeatable.")],
     "roles": Annotated[list[str] | None, _FILTER("--role", help="Messages with this role. Repeatable.")],
     "speaker": Annotated[str | None, _FILTER(help="Said by this speaker.")],
     "tags": Annotated[list[str] | None, _FILTER("--tag", help="With this tag. Repeat to require several.")],
@@ -64,7 +68,11 @@ class Common:
 
     @property
     def settings(self) -> Settings:
-        return load_settings(**self.arguments)
+        return load_settings(**{name: item for name, item in self.arguments.items() if name not in _SCOPED})
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        return {name: item for name, item in self.arguments.items() if name in _SCOPED}
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -87,6 +95,8 @@ def with_common_options(command: Callable[..., None], *, scoped: bool) -> Callab
     @functools.wraps(command)
     def run(**options: Any) -> None:
         arguments = given(**{name: options.pop(name) for name in shared})
+        if (folder := arguments.pop("project_dir", None)) or "project" in arguments:
+            arguments["project"] = repository_of(folder or Path.cwd())
         if filters:
             options["where"] = read_json(options["where"], "--where")
             options["filters"] = given(**{name: options.pop(name) for name in filters})

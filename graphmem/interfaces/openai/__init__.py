@@ -1,0 +1,1 @@
+"""Memory for OpenAI's own client."""
