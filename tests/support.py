@@ -1,6 +1,7 @@
 import contextlib
 import hashlib
 import json
+import socket
 import subprocess
 import sys
 import threading
@@ -58,6 +59,26 @@ def output_of(process, code=0):
     return output.strip()
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextlib.contextmanager
+def serving(command, port):
+    def listens():
+        assert process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(command) as process:
+        try:
+            eventually(listens)
+            yield process
+        finally:
+            process.terminate()
+
+
 @contextlib.contextmanager
 def cypher_on(address):
     with neo4j.GraphDatabase.driver(
@@ -68,11 +89,10 @@ def cypher_on(address):
 
 def holders_of(cypher, word):
     """Every node or relationship with the word in any property."""
-    things = cypher(
-        """MATCH (n) RETURN n{.*, embedding: null, sketch: null, words: null} AS p
-        UNION ALL MATCH ()-[r]->() RETURN properties(r) AS p"""
-    )
-    return [thing for thing in things if word.lower() in str(thing).lower()]
+    holds = """any(key IN keys(x) WHERE NOT key IN ['embedding', 'sketch', 'words'] AND (toLower(key) CONTAINS $word
+        OR any(item IN [] + x[key] WHERE item IS :: STRING AND toLower(item) CONTAINS $word)))"""
+    found = f"WHERE {holds} RETURN x{{.*, embedding: null, sketch: null, words: null}} AS p"
+    return cypher(f"MATCH (x) {found} UNION ALL MATCH ()-[x]->() {found}", word=word.lower())
 
 
 class WordEmbedder:

@@ -83,7 +83,9 @@ def test_topics_file_themselves_and_keep_their_paths(mem, root, cypher):
 def test_a_collection_splits_below_its_path(mem):
     (first, *_) = filled(mem, BREAD)
     bread = home_of(mem, first)
-    fillings = "lemon carrot ginger coffee almond orange apple cherry vanilla coconut walnut plum".split()
+    fillings = (
+        "lemon carrot ginger coffee almond orange apple cherry vanilla coconut walnut plum honey banana mango".split()
+    )
     cakes = filled(mem, [f"Bake the {each} sponge cake with flour, then ice the cake." for each in fillings])
     assert bread in paths(mem) and home_of(mem, cakes[0]) != home_of(mem, first)
     assert home_of(mem, first).startswith(bread) and "cake" in home_of(mem, cakes[0])
@@ -174,6 +176,14 @@ def test_erasure_takes_words_out_of_names_and_descriptions(mem, cypher):
     assert paths(mem) == {"kept": 0}
     mem.admin.erase(user="ana")
     assert cypher("MATCH (c:Collection {namespace: $namespace}) RETURN c", namespace=mem.space.namespace) == []
+
+
+def test_a_hint_picks_the_subject_and_the_query_what_is_wanted_of_it(mem):
+    decisions = ["charge cards through Stripe for invoices", "plant beans by the garden fence", "skip Hokkaido"]
+    mem.add_many(f"The billing service still needs work on {part}." for part in ("refunds", "VAT rates", "receipts"))
+    wanted, *_ = mem.add_many([*(f"We decided to {decision}." for decision in decisions), *FILLER])
+    assert ids(mem.search("what did we decide?", hint="billing service", limit=1)) == [wanted.id]
+    assert texts(mem.search("when is violin practice?", hint="billing service", limit=1)) == [FILLER[4]]
 
 
 def test_a_hint_finds_the_right_decision(mem):

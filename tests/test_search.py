@@ -332,3 +332,14 @@ def test_what_waits_for_the_indexes_is_found_in_every_way(root, cypher, namespac
         waiting = "MATCH (p:Passage {space: $space}) WHERE NOT p:Indexed RETURN count(p) AS count"
         assert cypher(waiting, space=mem.space.key)[0]["count"] <= 24
         mem.clear()
+
+
+@pytest.mark.parametrize("small_scope", [0, 3000])
+def test_labels_filter_alike_on_the_shelf_and_in_the_indexes(mem, namespace, small_scope):
+    mem.add_many({"text": f"apple pie {n}", "kind": "recipe"} for n in range(130))
+    weak = mem.add("A long walk ended near an apple tree", thread="t", speaker="Bo")
+    with GraphMem(namespace=namespace, user="ana", small_scope=small_scope, worker=False) as reader:
+        reader.search("apple")
+        for filters in ({"except_kinds": "recipe"}, {"kinds": "note"}, {"thread": "t"}, {"speaker": "Bo"}):
+            assert ids(reader.search("apple pie", **filters)) == ids(reader.list(**filters)) == [weak.id]
+    mem.clear()

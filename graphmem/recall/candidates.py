@@ -7,12 +7,13 @@ from itertools import chain, compress, islice
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, Unavailable
-from graphmem.language.terms import terms
+from graphmem.language.terms import content_terms, terms
 from graphmem.model.filters import Search
 from graphmem.model.scope import Scope
 from graphmem.model.vectors import Encoded
 from graphmem.recall import selecting
 from graphmem.recall.cache import Snapshot
+from graphmem.recall.hints import Hint
 from graphmem.recall.query import Query, analyse, phrase_pattern
 from graphmem.recall.reading import Reading
 from graphmem.recall.shelf import Shelf
@@ -37,6 +38,7 @@ class Candidates:
     uses_words: bool
     cards: list[Card] = field(default_factory=list)
     leading: list[str] = field(default_factory=list)  # the first few passages from each source
+    hint: Hint | None = None
     closed: bool = False  # nothing else may be returned, whatever the walk finds
     warnings: list[str] = field(default_factory=list)
 
@@ -69,7 +71,7 @@ class Looking:
         by_cards = selecting.is_plain(search) or self.fits_shelf(snapshot)
         reading = Reading(backend.db, snapshot, selection, by_cards, versions)
         if snapshot.spaces and query.meaning not in self._encoded:
-            self._encoded[query.meaning] = _encode(backend, query, search)
+            self._encoded[query.meaning] = _encode(backend, query.meaning, search)
         encoded, warnings = self._encoded.get(query.meaning, (None, []))
         return Candidates(query, encoded, reading, search.mode != "vector" or encoded is None, warnings=list(warnings))
 
@@ -93,7 +95,20 @@ def gather(looking: Looking, snapshot: Snapshot) -> Candidates:
     found.leading = [passage for source in sources for passage in source[:_LEADING]]
     if query.recency:
         found.cards += _latest(reading, _RECENT)
+    if query.hint:
+        _follow_hint(looking, found)
     return found
+
+
+def _follow_hint(looking: Looking, found: Candidates) -> None:
+    """Adds the candidates for the query and the hint together, which the query alone may be too vague to reach."""
+    backend, hint = looking.backend, found.query.hint
+    together = looking.search.model_copy(update={"query": f"{found.query.text}\n{hint}", "hint": None})
+    more = gather(Looking(backend, looking.scope, together, looking.now), found.reading.snapshot)
+    found.cards += found.reading.cards(card.passage for card in more.cards)
+    encoded = _encode(backend, hint, looking.search)[0] if found.encoded else None
+    hinted = content_terms(hint)[: lucene.MOST_TERMS] if found.uses_words else []
+    found.hint = Hint(hinted, encoded, backend.encoder.baseline if backend.encoder else 0.0)
 
 
 def _sizes(search: Search) -> tuple[int, int]:
@@ -176,13 +191,13 @@ def _best_of_each(cards: list[Card]) -> list[str]:
     return list(best.values())
 
 
-def _encode(backend: Backend, query: Query, search: Search) -> tuple[Encoded | None, list[str]]:
+def _encode(backend: Backend, text: str, search: Search) -> tuple[Encoded | None, list[str]]:
     if search.mode == "vector" and backend.encoder is None:
         raise InvalidInput("mode='vector' needs an embedder, and embedding_model is 'none'.")
     if search.mode == "keyword" or backend.encoder is None:
         return None, []
     try:
-        return backend.encode([query.meaning[:4000]])[0], []
+        return backend.encode([text[:4000]])[0], []
     except Unavailable as error:
         return None, [f"{error} Only keywords were searched."]
 

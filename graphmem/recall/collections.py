@@ -33,6 +33,7 @@ _QUERY_CHARACTERS = 4000
 _READ_WHOLE = 2000
 _NAME_WEIGHT, _TEXT_WEIGHT = 0.15, 0.1
 _LEAST_RELEVANCE = 0.15
+_BESIDE_A_HINT = 0.3  # the weight of the query itself
 _TEMPERATURE = 0.15  # a score falls by a factor of e for each such drop in relevance
 
 
@@ -128,9 +129,14 @@ class Focus:
         if (catalogue := _catalogues.get(snapshot)) is None:
             catalogue = _catalogues[snapshot] = Catalogue(backend, snapshot.spaces)
         relevance = catalogue.relevance(found.encoded and found.encoded.vector, found.query.terms)
+        keys = [(entry.space, entry.node.path) for entry in catalogue.entries]
+        if hint := found.hint:
+            by_hint = catalogue.relevance(hint.encoded and hint.encoded.vector, hint.terms)
+            hint.collections = dict(zip(keys, by_hint.tolist(), strict=True))
+            relevance = np.maximum(by_hint + _BESIDE_A_HINT * relevance, (1 - _BESIDE_A_HINT) * relevance)
         self.chosen = catalogue.best(relevance, asked.collection)
         shares = np.exp((relevance - relevance.max(initial=0)) / _TEMPERATURE).tolist()
-        self._shares = {(e.space, e.node.path): share for e, share in zip(catalogue.entries, shares, strict=True)}
+        self._shares = dict(zip(keys, shares, strict=True))
         self._credited: dict[str, tuple[str, float]] = {}
         paths = [entry.node.path for entry in self.chosen]
         self.rivals = _RIVALS if paths else 0  # how far below the cut a hit may start

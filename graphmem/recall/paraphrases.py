@@ -32,12 +32,14 @@ def _may_update(pool: Pool, row: int, other: int) -> bool:
         return False
     if old.voice.person is None or old.voice.person != new.voice.person or old.row.get("restored_at"):
         return False
+    if old.has_other_key_than(new):
+        return False
     lag = pool.meaning[row] - pool.meaning[other]
     return bool(
         lag < _GREATEST_LAG
         and pool.vectors[row] @ pool.vectors[other] > _SAME_TOPIC
         and _shared_matter(pool, row, other) > _SAME_MATTER + _MATTER_PER_LAG * max(lag - _SMALL_LAG, 0)
-        and not _about_another(pool, row, other)
+        and not (_about_another(pool, row, other) or pool.strays_from_hint(row, other))
         and new.statement.asserts
     )
 

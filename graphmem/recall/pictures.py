@@ -104,14 +104,19 @@ def blended(
         seen = by_words(backend, pictured, asked.query, selection, asked.limit)
     except GraphMemError as error:
         return Hits(found, [*found.warnings, f"Pictures were found only by their text. {error}"])
-    by_text = {hit.memory.id: hit for hit in found}
-    hits = list(found)
+    hits = [hit for hit in found if not _is_found_by_a_mere_name(hit)]
+    by_text = {hit.memory.id: hit for hit in hits}
     for hit in (hit for hit in seen if hit.memory.id not in without):
         score, same = round(hit.score * _BESIDE_TEXT, 4), by_text.get(hit.memory.id)
         if hit.score > _CONVINCING and score >= (asked.min_score or 0) and (same is None or score > same.score):
             hits = [other for other in hits if other is not same]
             hits.append(_joined(hit, score, same))
     return Hits(sorted(hits, key=lambda hit: -hit.score)[: asked.limit], [*found.warnings, *seen.warnings])
+
+
+def _is_found_by_a_mere_name(hit: Hit) -> bool:
+    """With no caption, a picture's text is "Image" or its file's name, whose meaning says nothing of what it shows."""
+    return hit.memory.kind in PICTURED and len(hit.passage.split()) == 1 and "words" not in hit.why.signals
 
 
 def _joined(seen: Hit, score: float, by_text: Hit | None) -> Hit:

@@ -23,6 +23,7 @@ class Pool:
     def __init__(self, found: Candidates, baseline: float) -> None:
         self.query = found.query
         self.encoded = found.encoded
+        self.hint = found.hint
         self.uses_words = found.uses_words
         self.baseline = baseline
         rarities = np.array(found.reading.rarities(self.query.terms), np.float32)
@@ -64,7 +65,12 @@ class Pool:
     @property
     def evidence(self) -> float:
         """The best sign that something here is on the query's topic: its meaning, or else nearly all of its words."""
-        return float(np.maximum(self.meaning + 0.1 * self.words, 0.6 * self.words).max())
+        by_hint = float(self.hint.closeness(self.cards).max()) if self.hint else 0.0
+        return max(float(np.maximum(self.meaning + 0.1 * self.words, 0.6 * self.words).max()), by_hint)
+
+    def strays_from_hint(self, row: int, other: int) -> bool:
+        """Whether the other is clearly further from the hint's subject."""
+        return self.hint is not None and self.hint.prefers(self.cards[row], self.cards[other])
 
     def _coverage(self, cards: list[Card]) -> Floats:
         terms = self.query.terms

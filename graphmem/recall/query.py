@@ -25,6 +25,7 @@ _MOST_PHRASES = 8
 @dataclass(frozen=True)
 class Query:
     text: str
+    hint: str
     meaning: str  # the text to embed
     terms: list[str]
     identifiers: list[str]
@@ -44,17 +45,18 @@ class Query:
 
 
 def analyse(search: Search, speakers: Sequence[str], now: datetime, keep_secrets: bool) -> Query:
-    text = f"{search.query}\n{search.hint}" if search.hint else search.query
-    if not keep_secrets:
-        text = mask(text)[0]
-    named = _named(text, speakers)
+    """The speakers and dates of a hint count as the query's own."""
+    text, hint = (part if keep_secrets else mask(part)[0] for part in (search.query, search.hint or ""))
+    both = f"{text}\n{hint}" if hint else text
+    named = _named(both, speakers)
     speaker_terms = [term for spelling in named.values() for term in terms(spelling)]
     all_terms = content_terms(text)[:MOST_TERMS]
     topic_terms = [term for term in all_terms if term not in speaker_terms]
     phrases = quoted_phrases(search.query)
-    dates = [mention.period for mention in find_dates(text, now, asking=True)]
+    dates = [mention.period for mention in find_dates(both, now, asking=True)]
     return Query(
         text=search.query.strip(),
+        hint=hint,
         meaning=_in_first_person(text, named.values()) if topic_terms else text,
         terms=topic_terms or all_terms,
         identifiers=[term for term in all_terms if not term.isalnum() and not term.replace("-", "").isalpha()],

@@ -62,7 +62,7 @@ class Lift(NamedTuple):
 class Ranking:
     def __init__(self, pool: Pool, weights: Mapping[str, float], depth: int) -> None:
         self.pool = pool
-        self.weights = weights
+        self.weights = {**weights, "hint": 1.0}
         self.bridges: dict[int, Bridge] = {}
         self.lifts: dict[int, Lift] = {}
         self.outdated: set[int] = set()
@@ -80,6 +80,8 @@ class Ranking:
     def _rescore(self) -> None:
         pool = self.pool
         added = card_signals(pool.cards[len(self.points) :], pool.query, pool.uses_words)
+        if pool.hint:
+            added["hint"] = pool.hint.points(pool.cards[len(self.points) :])
         self._of_cards = {name: np.concatenate([old, added[name]]) for name, old in self._of_cards.items()} or added
         self.signals = pool_signals(pool) | self._of_cards | (thread_signals(pool, self._depth) if self._depth else {})
         self._names = tuple(self.signals)

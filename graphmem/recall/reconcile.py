@@ -129,6 +129,8 @@ class Reconciler:
         old, new = self._pool.cards[row], self._pool.cards[other]
         if new.voice.person is None or old.text == self._pool.query.text or old.row.get("restored_at"):
             return False
+        if old.has_other_key_than(new):
+            return False
         if new.row.get("made_by") and (not old.row.get("made_by") or old.at == new.at):
             return False
         # Reading a statement is the dear part, so it comes last.
@@ -149,7 +151,11 @@ class Reconciler:
     def _asked_alike(self, row: int, other: int, margin: float) -> bool:
         pool = self._pool
         keeps_terms = not ((pool.coverage[row] > 0) & (pool.coverage[other] == 0)).any()
-        return keeps_terms and bool(pool.meaning[other] > pool.meaning[row] - margin)
+        return (
+            keeps_terms
+            and not pool.strays_from_hint(row, other)
+            and bool(pool.meaning[other] > pool.meaning[row] - margin)
+        )
 
     def _put_person_first(self, row: int) -> None:
         """An assistant that repeats an outdated fact must not outrank the person who corrected it."""

@@ -146,7 +146,7 @@ def _has_reason(found: Candidates, ranking: Ranking, row: int, unrelated: float,
     # A filter, a date or a wish for recent memories is a reason in itself.
     if found.encoded and (pool.meaning[row] > unrelated or is_filtered or query.period or query.recency):
         return True
-    return ranking.follows_a_match(row)
+    return ranking.follows_a_match(row) or bool(found.hint and found.hint.bears_on(pool.cards[row]))
 
 
 def _rerank(backend: Backend, found: Candidates, ranking: Ranking, rows: list[int]) -> None:

@@ -114,6 +114,11 @@ class Card:
     def statement(self) -> Statement:
         return statement(self.text, self.voice)
 
+    def has_other_key_than(self, other: "Card") -> bool:
+        """Then their writer has said that they are about two things."""
+        keys = self.row.get("key"), other.row.get("key")
+        return all(keys) and keys[0] != keys[1]
+
     def is_outdated_by(self, changed: set[str]) -> bool:
         return self.id in changed or (self.thread in changed and len(self.after) < 2)
 
