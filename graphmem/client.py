@@ -16,7 +16,7 @@ from graphmem.model.drafts import Details, Draft, Edit, NewDetails
 from graphmem.model.filters import Feedback, FilterArgs, Filters, Lookup, Page, Search, SearchArgs, Wait
 from graphmem.model.imports import ImportArgs, Imported, ImportOptions
 from graphmem.model.llm import Enriching
-from graphmem.model.records import Context, Deleted, Flushed, Hits, Memory, MemoryOrId, Related
+from graphmem.model.records import Context, Deleted, Flushed, Hits, Memories, Memory, MemoryOrId, Related
 from graphmem.model.relations import LinkArgs, RelatedArgs
 from graphmem.model.scope import Scope, Space
 from graphmem.model.threads import ThreadInfo
@@ -35,6 +35,7 @@ from graphmem.sdk.media import MediaLibrary
 from graphmem.sdk.parts import Entities, Forgetter, Jobs
 from graphmem.sdk.prompts import Prompts
 from graphmem.sdk.rules import Reflector, Rules
+from graphmem.sdk.surveying import Surveying
 from graphmem.sdk.threads import Thread, listed_threads
 from graphmem.sdk.types import Types
 from graphmem.settings import Settings, load_settings
@@ -44,7 +45,7 @@ from graphmem.store.spaces import new_id
 _PAGE = 500
 
 
-class GraphMem(Exporting):
+class GraphMem(Exporting, Surveying):
     """Long-term memory for one scope. Thread-safe. Any setting can be given by name.
 
     With `lazy=True` nothing is started or checked until the first call.
@@ -171,7 +172,7 @@ class GraphMem(Exporting):
         if not flag("enrich", enrich):
             drafts = [draft.model_copy(update={"enrich": False}) for draft in drafts]
         with self._runtime.call() as backend:
-            return add.add(backend, self._scope, drafts)
+            return Memories(add.add(backend, self._scope, drafts))
 
     def import_from(self, source: str | os.PathLike[str], **options: Unpack[ImportOptions]) -> Imported:
         """Bring in a file, zip, folder or Graphiti graph, telling its format by itself. Safe to run again."""
@@ -224,11 +225,17 @@ class GraphMem(Exporting):
             return duplicates.of(backend, self._runtime.running.snapshots, self._scope, memory)
 
     def list(
-        self, *, limit: int = 100, after: MemoryOrId | None = None, **filters: Unpack[FilterArgs]
+        self,
+        *,
+        limit: int = 100,
+        after: MemoryOrId | None = None,
+        newest_first: bool = False,
+        **filters: Unpack[FilterArgs],
     ) -> builtins.list[Memory]:
         """A page of this handle's own memories, in the order of adding. `after` is the last of the page before."""
+        asked = checked(Page, {"limit": limit, "newest_first": newest_first, **filters})
         with self._runtime.call() as backend:
-            return browse.page(backend, self._scope, checked(Page, {"limit": limit, **filters}), after)
+            return Memories(browse.page(backend, self._scope, asked, after))
 
     def iter(self, **filters: Unpack[FilterArgs]) -> Iterator[Memory]:
         """All that `list` would page through."""
@@ -248,7 +255,7 @@ class GraphMem(Exporting):
     def history(self, id: MemoryOrId) -> builtins.list[Memory]:
         """Its versions and the memories that it corrected, was corrected by or was merged with, oldest first."""
         with self._runtime.call() as backend:
-            return browse.history(backend, self._scope, id)
+            return Memories(browse.history(backend, self._scope, id))
 
     def delete(self, id: MemoryOrId, *, history: bool = False) -> Deleted:
         """Erase a memory. What it had retired is current again, unless `history` erases that too."""

@@ -14,17 +14,17 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
 from graphmem.errors import InvalidInput, Unavailable
-from graphmem.local.jars import Jar, neo4j_version
+from graphmem.local.jars import Jar
 
 THREADS = 8
 PAUSES_BETWEEN_TRIES = (0.3, 1.5)
 CONNECT_AND_READ_TIMEOUTS = (10, 60)
 
 
-def download(jars: Sequence[Jar], folder: Path, mirror: str | None) -> None:
+def download(jars: Sequence[Jar], folder: Path, mirror: str | None, what: str) -> None:
     """The caller holds the folder's lock."""
     repository = _repository(mirror)
-    with _progress(sum(jar.size for jar in jars)) as advance, requests.Session() as session:
+    with _progress(f"Downloading {what}", sum(jar.size for jar in jars)) as advance, requests.Session() as session:
         fetcher = _Fetcher(session, repository, folder, advance)
         pool = ThreadPoolExecutor(THREADS, thread_name_prefix="graphmem-download")
         try:
@@ -47,9 +47,8 @@ def _repository(mirror: str | None) -> str:
 
 
 @contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
+def _progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
     console = Console(stderr=True)
-    title = f"Downloading Neo4j {neo4j_version()}"
     if not console.is_terminal:
         print(f"{title} ({total / 1e6:.0f} MB, once)...", file=sys.stderr, flush=True)
     columns = (title, BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn())

@@ -39,17 +39,17 @@ def neo4j_version() -> str:
 class JarCache:
     """The jars of one Neo4j release, shared by every home and process."""
 
-    def __init__(self, cache: Path, jars: Sequence[Jar] | None = None) -> None:
+    def __init__(self, cache: Path, jars: Sequence[Jar] | None = None, folder: Path | None = None) -> None:
         self.cache = cache
         self.jars = pinned() if jars is None else jars
-        self.folder = cache / "neo4j" / neo4j_version() / "jars"
+        self.folder = folder or cache / "neo4j" / neo4j_version() / "jars"
         self._receipt = self.folder / "checked"
 
     @property
     def class_path(self) -> list[Path]:
         return [self.folder / jar.name for jar in self.jars]
 
-    def ensure(self, mirror: str | None, *, recheck: bool = False) -> None:
+    def ensure(self, mirror: str | None, *, recheck: bool = False, title: str | None = None) -> None:
         """Download what is missing or damaged. Files untouched since their last check are trusted, unless `recheck`."""
         if (self._unchanged() and not recheck) or self._accept():
             return
@@ -59,7 +59,7 @@ class JarCache:
             if damaged := self._damaged():
                 from graphmem.local.download import download
 
-                download(damaged, self.folder, mirror)
+                download(damaged, self.folder, mirror, title or f"Neo4j {neo4j_version()}")
             self._write_receipt()
 
     def _accept(self) -> bool:

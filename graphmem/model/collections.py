@@ -1,11 +1,13 @@
 """Collections as callers meet them, and their paths."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from graphmem.model import limits
+from graphmem.model.display import table
 from graphmem.model.records import Record
 from graphmem.model.scope import Space
 from graphmem.model.values import Input, Line, Name, Names
@@ -23,6 +25,19 @@ class Collection(Record):
     size: int
     children: "list[Collection]"
     scope: Space
+
+    def _repr_html_(self) -> str:
+        return Roots([self])._repr_html_()
+
+
+class Roots(list[Collection]):
+    def _repr_html_(self) -> str:
+        def rows(collections: list[Collection], depth: int) -> Iterator[tuple[object, ...]]:
+            for each in collections:
+                yield "    " * depth + each.name, each.size, each.description
+                yield from rows(each.children, depth + 1)
+
+        return table(["collection", "size", "description"], list(rows(self, 0)))
 
 
 def valid_path(path: str) -> str:

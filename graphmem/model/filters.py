@@ -113,7 +113,7 @@ class Listing(Input):
 
 
 class Page(Filters, Listing):
-    pass
+    newest_first: StrictBool = False
 
 
 class Moment(Input):

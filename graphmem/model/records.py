@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphmem.errors import InvalidInput
+from graphmem.model.display import table
 from graphmem.model.places import Landmark, Place
 from graphmem.model.scope import Space
 from graphmem.model.values import Fraction, Input, storable
@@ -72,6 +73,10 @@ class Memory(Record):
     def __repr_args__(self) -> Iterable[tuple[str, Any]]:
         return [(name, getattr(self, name)) for name in ("id", "kind", "text", "at", "status")]
 
+    def _repr_html_(self) -> str:
+        names = "title text id kind status at valid_until speaker thread tags collections metadata data".split()
+        return table([], [(name, item) for name in names if (item := getattr(self, name))])
+
     @property
     def order(self) -> tuple[datetime, datetime]:
         """Sorts by when it was said, then by the order of adding."""
@@ -95,6 +100,12 @@ class Memory(Record):
     def merged_from(self) -> list[str]:
         """Its sources, if it is a merge."""
         return [] if self.made_by else self.sources
+
+
+class Memories(list[Memory]):
+    def _repr_html_(self) -> str:
+        rows = [(m.at.date(), m.kind, m.status, "\n".join(filter(None, (m.title, m.text))), m.id) for m in self]
+        return table(["date", "kind", "status", "text", "id"], rows)
 
 
 def common_llm(sources: Iterable[Memory]) -> str | None:
@@ -151,6 +162,9 @@ class Hit(Record):
     conflicts: list[Memory] = Field(default_factory=list)
     facts: list[Memory] = Field(default_factory=list)
 
+    def _repr_html_(self) -> str:
+        return Hits([self])._repr_html_()
+
 
 class Hits(list[Hit]):
     """A search's hits, the best first. `warnings` names any part of the search that could not run."""
@@ -158,6 +172,18 @@ class Hits(list[Hit]):
     def __init__(self, hits: Iterable[Hit] = (), warnings: Iterable[str] = ()) -> None:
         super().__init__(hits)
         self.warnings = list(warnings)
+
+    def _repr_html_(self) -> str:
+        def told(hit: Hit) -> str:
+            beside = [
+                *(f"replaces: {m.text}" for m in hit.replaces),
+                *(f"conflicts with: {m.text}" for m in hit.conflicts),
+            ]
+            return "\n".join(filter(None, (hit.memory.title, hit.passage, *beside)))
+
+        rows = [(f"{hit.score:.2f}", hit.memory.at.date(), told(hit), hit.why) for hit in self]
+        warnings = table(["warning"], [[warning] for warning in self.warnings]) if self.warnings else ""
+        return table(["score", "date", "text", "why"], rows) + warnings
 
 
 class Context(Record):

@@ -23,9 +23,9 @@ def page(backend: Backend, scope: Scope, asked: Page, after: MemoryOrId | None) 
     found = [
         memory
         for space in spaces.owned(backend.db, scope)
-        for memory in memories.page(backend.db, space, selection, start, asked.limit)
+        for memory in memories.page(backend.db, space, selection, start, asked.limit, backwards=asked.newest_first)
     ]
-    return sorted(found, key=lambda memory: (memory.recorded_at, memory.id))[: asked.limit]
+    return sorted(found, key=lambda memory: (memory.recorded_at, memory.id), reverse=asked.newest_first)[: asked.limit]
 
 
 def pages(backend: Backend, scope: Scope, asked: Page) -> Iterator[list[Memory]]:

@@ -1,6 +1,7 @@
 """`mem.admin`: the only calls that reach across spaces."""
 
 from functools import partial
+from typing import Any
 
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
@@ -10,12 +11,17 @@ from graphmem.ingest.delete import delete_all
 from graphmem.model.filters import Listing
 from graphmem.model.llm import LlmLimits
 from graphmem.model.records import Deleted, Job, Memory, Stats
+from graphmem.model.reports import Disagreement, Merge, Report
 from graphmem.model.scope import Scope, Space
-from graphmem.model.values import NOT_GIVEN, NotGiven, checked, flag
+from graphmem.model.values import NOT_GIVEN, Input, NotGiven, QueryText, checked, flag
 from graphmem.runtime import Runtime
 from graphmem.sdk.backup import Backups
-from graphmem.store import erasure, jobs, learning, memories, metering, spaces, statistics, threads
+from graphmem.store import erasure, jobs, learning, memories, metering, reports, reviews, spaces, statistics, threads
 from graphmem.store.database import Connection
+
+
+class _Query(Input):
+    query: QueryText
 
 
 class Admin(Backups):
@@ -60,6 +66,30 @@ class Admin(Backups):
         """The Q&A that wait for a review in all spaces of this namespace, the oldest first."""
         limit = checked(Listing, {"limit": limit}).limit
         return learning.unreviewed(self._runtime.running.backend.db, self._namespace, None, limit)
+
+    def conflicts(self, *, limit: int = 100) -> list[Disagreement]:
+        """The open contradictions in all spaces of this namespace."""
+        limit = checked(Listing, {"limit": limit}).limit
+        return reviews.conflicts(self._runtime.running.backend.db, self._namespace, None, limit)
+
+    def merges(self, *, limit: int = 100) -> list[Merge]:
+        """The merges in all spaces of this namespace."""
+        limit = checked(Listing, {"limit": limit}).limit
+        return reviews.merges(self._runtime.running.backend.db, self._namespace, None, limit)
+
+    def cypher(self, query: str, /, **parameters: Any) -> list[dict[str, Any]]:
+        """Read any part of the store. The server refuses a write. `pandas.DataFrame` takes the rows as they are."""
+        query = checked(_Query, {"query": query}).query
+        return reports.rows(self._runtime.running.backend.db, query, parameters)
+
+    def reports(self) -> list[Report]:
+        """The ready-made queries, each with its question and parameters."""
+        return list(reports.available().values())
+
+    def report(self, name: str, /, **parameters: Any) -> list[dict[str, Any]]:
+        """Run one of them, over the whole store unless a `user` or `namespace` is given."""
+        self._runtime.running.worker.save_recalls()
+        return reports.run(self._runtime.db, checked(_Query, {"query": name}).query, parameters)
 
     def erase(
         self,

@@ -12,7 +12,7 @@ from graphmem.evolve.collections import curating, filing, proposals
 from graphmem.evolve.collections.tree import Tree
 from graphmem.ingest.drafting import guarded
 from graphmem.ingest.update import locked
-from graphmem.model.collections import Collection, CollectionArgs, Guide, MergeArgs, lies_in, prefixes
+from graphmem.model.collections import Collection, CollectionArgs, Guide, MergeArgs, Roots, lies_in, prefixes
 from graphmem.model.filters import Filters
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.scope import Space
@@ -176,7 +176,7 @@ def _path(given: Any) -> Any:
 
 
 def _by_size(collections: list[Collection]) -> list[Collection]:
-    return sorted(collections, key=lambda collection: (-collection.size, collection.path))
+    return Roots(sorted(collections, key=lambda collection: (-collection.size, collection.path)))
 
 
 def _flattened(collections: list[Collection]) -> list[Collection]:

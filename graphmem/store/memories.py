@@ -1,7 +1,7 @@
 """Read and write Memory nodes and their versions."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from graphmem.errors import NotFound, ReadOnly
@@ -51,16 +51,20 @@ def owned(reader: Reader, scope: Scope, memory: MemoryOrId) -> Memory:
     return found
 
 
-def page(reader: Reader, space: Space, selection: Selection, after: Memory | None, limit: int) -> list[Memory]:
+def page(
+    reader: Reader, space: Space, selection: Selection, after: Memory | None, limit: int, *, backwards: bool = False
+) -> list[Memory]:
     """In the order of adding."""
+    beyond, way, start = ("<", "DESC", datetime.max) if backwards else (">", "", datetime.min)  # noqa: DTZ901
     return matching(
         reader,
         f"""MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
-        WHERE m.space = $space AND m.recorded_at >= $start AND (m.recorded_at > $start OR m.id > $id) AND {SELECTED}
-        WITH m ORDER BY m.space, m.recorded_at LIMIT $limit""",
+        WHERE m.space = $space AND m.recorded_at {beyond}= $start
+            AND (m.recorded_at {beyond} $start OR m.id {beyond} $id) AND {SELECTED}
+        WITH m ORDER BY m.space {way}, m.recorded_at {way} LIMIT $limit""",
         space=space.key,
         f=parameters(selection),
-        start=utc(after.recorded_at if after else datetime.fromisoformat("1970-01-01T00:00Z")),
+        start=utc(after.recorded_at if after else start.replace(tzinfo=UTC)),
         id=after.id if after else "",
         limit=limit,
     )
@@ -68,6 +72,13 @@ def page(reader: Reader, space: Space, selection: Selection, after: Memory | Non
 
 def count(reader: Reader, space: Space, selection: Selection) -> int:
     return int(value(reader, f"{IN_SPACE} AND {SELECTED} RETURN count(m)", space=space.key, f=parameters(selection)))
+
+
+def count_kinds(reader: Reader, spaces: Sequence[str]) -> dict[str, int]:
+    query = """MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
+    WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL AND m.status = 'current'
+    WITH m.kind AS kind, count(*) AS size ORDER BY size DESC, kind RETURN collect([kind, size])"""
+    return dict(value(reader, query, spaces=spaces))
 
 
 def selected_ids(reader: Reader, space: Space, selection: Selection) -> list[str]:

@@ -19,7 +19,9 @@ from graphmem.interfaces.cli import (
     llm,
     media,
     memories,
+    report,
     server,
+    viewing,
 )
 from graphmem.interfaces.cli.options import with_common_options
 
@@ -43,6 +45,7 @@ _add("Memories", *memories.COMMANDS, collections.collections, importing.import_,
 app.add_typer(documents.app, name="documents", rich_help_panel="Memories")
 app.add_typer(_media, name="media", rich_help_panel="Memories")
 _add("Agents", agents.mcp, chat.chat, access.token)
+_add("Looking at it", viewing.browser, report.report, viewing.serve, scoped=False)
 _add("The LLM", llm.enrich)
 _add("The LLM", llm.limit, scoped=False)
 _add("The store", *server.COMMANDS, scoped=False)
