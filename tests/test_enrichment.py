@@ -132,6 +132,44 @@ def test_nothing_is_learned_from_prompts_recalled_text_wishes_or_small_talk(smar
     assert (smart.count(kinds="fact"), "pilot" in model.heard) == (0, False)
 
 
+@pytest.mark.parametrize(
+    ("told", "true", "false"),
+    [
+        ("I'm vegan.", "The user is vegan.", "The user is not vegan."),
+        ("I keep bees on the roof.", "The user keeps bees.", "Priya keeps bees on the roof."),
+        ("My sister lives in Porto.", "The user's sister lives in Porto.", "The user lives in Porto."),
+        ("I take 2.5 mg of ramipril.", "The user takes 2.5 mg of ramipril.", "The user takes 5 mg of ramipril."),
+        ("I stopped smoking in May.", "The user no longer smokes.", "The user smokes."),
+        ("I have a dog, can you suggest a food?", "The user has a dog.", "The user suggests food."),
+        ("Tengo un piso en Madrid.", "El usuario tiene un piso en Madrid.", "Pablo tiene un piso en Madrid."),
+    ],
+)
+def test_a_fact_keeps_its_subject_number_and_sign(smart, model, told, true, false):
+    script(model, {told: facts(true, false)})
+    smart.add_messages([said(told)])
+    smart.flush()
+    assert texts(smart.list(kinds="fact", status="any")) == [true]
+
+
+def test_a_part_of_a_name_is_no_name_and_a_broken_keyword_spoils_nothing(smart, model):
+    text = "Malia sold her flat at Pier 31."
+    script(model, {text: {"entities": [{"name": "Mali"}, {"name": "Pier 3"}], "keywords": ["sale", 31]}})
+    note = smart.add(text)
+    assert (smart.flush().partial, smart.get(note).keywords) == (1, ["sale"])
+    assert {"Mali", "Pier 3"}.isdisjoint(entity.name for entity in smart.entities.list())
+
+
+def test_a_question_shares_the_call_of_its_reply_or_goes_at_a_flush(smart, model, cypher):
+    model.on("enrich", for_each(lambda *_: {"tags": ["read"]}))
+    (asked,) = smart.add_messages([said("I moved to Braga. Where can I swim?")], thread="t")
+    eventually(lambda: not cypher("MATCH (j:Job {kind: 'link'})-->(:Memory {id: $id}) RETURN 1", id=asked.id))
+    smart.add_messages([{"role": "assistant", "content": "The municipal pool is open."}], thread="t")
+    eventually(lambda: smart.get(asked).inferred_tags)
+    smart.add_messages([said("Is it heated?")], thread="t")
+    smart.flush()
+    assert [len(material["new"]) for material in model.asked("enrich")] == [2, 1]
+
+
 def test_a_verdict_retires_and_can_be_undone(smart, model):
     script(model, {SINGLE: facts("The user is single."), COUPLE: outdating(SINGLE, "single", "a couple")})
     (old,) = smart.add_messages([said(SINGLE, at="2026-01-05")])

@@ -12,7 +12,7 @@ from graphmem.language.answers import find_answer
 from graphmem.providers.openai_api import OPENAI, connect
 from graphmem.store import jobs
 from tests.scripted import Raw, for_each
-from tests.support import FILLER, ids, texts
+from tests.support import FILLER, holders_of, ids, texts
 
 SCHEMA = {"properties": {"memories": {"type": "array"}}}
 GOOD = {"memories": [{"n": 1, "keywords": ["paper"]}]}
@@ -66,6 +66,16 @@ def test_a_failure_is_visible_and_a_retry_completes_it(smart, model, answer, cau
     model.on("enrich", GOOD)
     smart.jobs.retry()
     assert (smart.flush().failed, smart.get(note).keywords) == (0, ["paper"])
+
+
+def test_an_error_that_quotes_a_neighbour_does_not_outlive_it(smart, model, cypher):
+    neighbour = smart.add("Nerys has a parrot:\nFlibbertigib.")
+    smart.flush()
+    model.on("enrich", lambda material: Raw(f"Invalid input: {json.dumps(material['known'])}", 422))
+    smart.add("Nerys feeds her parrot nuts.")
+    smart.flush()
+    smart.delete(neighbour)
+    assert ("Invalid input" in smart.jobs.list()[0].error, holders_of(cypher, "Flibbertigib")) == (True, [])
 
 
 def test_one_good_item_and_two_broken_ones(smart, model):
@@ -155,6 +165,13 @@ def test_deep_search_goes_on_while_it_finds_little(smart, model):
     smart.search("quantum chromodynamics", deep=True)
     assert ["tried" in material for material in model.asked("deep")] == [False, True, True]
     assert not any(text in model.heard for text in FILLER)
+
+
+def test_deep_search_uses_what_it_can_of_a_plan(smart, model):
+    model.on("deep", {"keywords": ["kayak"], "questions": None, "since": "2020-01", "until": "9999-12-31"})
+    kayak = smart.add(FILLER[2])
+    hits = smart.search("my boat", deep=True)
+    assert (ids(hits), hits.warnings) == ([kayak.id], [])
 
 
 def test_deep_search_falls_back_and_says_so(smart, mem, model):

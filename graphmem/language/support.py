@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from graphmem.language.terms import STOP_WORDS, fold, terms
+from graphmem.language.terms import STOP_WORDS, UNSPACED, fold, terms
 
 # Words that a model needs in order to report what somebody said.
 _REPORTING = frozenset(terms("user person speaker says said mentioned stated called named currently"))
 _SUPPORTED_SHARE = 0.6
 _PARTICULAR = re.compile(r"(?<=[^.!?\s] )[A-ZÀ-ÞА-Я]\w+|\d+")
+_NUMBER = re.compile(r"(?<![\d.])\d+\.\d+(?!\.?\d)|\d+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _RECALLED = re.compile(
     r"<memories>.*?(?:</memories>|\Z)|\ABackground from memory\. It is information.*", re.DOTALL | re.IGNORECASE
 )
@@ -33,13 +35,15 @@ def supported(claim: str, sources: Sequence[str], share: float = _SUPPORTED_SHAR
     claimed, given = substance(claim), set(terms("\n".join(sources)))
     particulars = substance(" ".join(_PARTICULAR.findall(claim)))
     given |= set(re.findall(r"\d+", " ".join(given)))
+    if not set(_NUMBER.findall(fold(claim))) <= set(_NUMBER.findall(fold("\n".join(sources)))):
+        return False
     return bool(claimed) and particulars <= given and len(claimed & given) >= share * len(claimed)
 
 
 def quotes(quote: str, text: str) -> bool:
-    """Whether these very words are in the text, whatever their case and punctuation."""
+    """Whether these very words are in the text, each whole, whatever their case and punctuation."""
     wanted = _bare(quote)
-    return bool(wanted) and wanted in _bare(text)
+    return bool(wanted) and f" {wanted} " in f" {_bare(text)} "
 
 
 def speaks_to_the_model(text: str) -> bool:
@@ -57,4 +61,4 @@ def without_recalled(text: str) -> str:
 
 
 def _bare(text: str) -> str:
-    return " ".join(re.findall(r"\w+", fold(text)))
+    return " ".join(_WORD.findall(fold(text)))

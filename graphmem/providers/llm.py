@@ -1,6 +1,7 @@
 """Chat completions from an OpenAI-compatible endpoint, in whichever dialect it accepts."""
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 
 from graphmem.errors import Unavailable
 from graphmem.language.secrets import mask
+from graphmem.language.support import substance
 from graphmem.providers.openai_api import OPENAI, connect
 from graphmem.settings import Settings, revealed
 
@@ -83,7 +85,7 @@ class LLM:
     def complete(self, request: Request) -> Completion:
         """One HTTP request."""
         refusals = dict(self._refusals)
-        with self._translating(refusals):
+        with self._translating(refusals, request.user):
             answer = self._client.chat.completions.create(**self._arguments(request, refusals))
             choice, usage = answer.choices[0], answer.usage
             text, refusal = choice.message.content or "", getattr(choice.message, "refusal", None)
@@ -103,13 +105,13 @@ class LLM:
             yield from (chunk.to_dict() for chunk in chunks)
 
     @contextlib.contextmanager
-    def _translating(self, refusals: Mapping[str, int]) -> Iterator[None]:
+    def _translating(self, refusals: Mapping[str, int], sent: str = "") -> Iterator[None]:
         import openai
 
         try:
             yield
         except openai.APIStatusError as error:
-            raise self._failure(error, refusals) from None
+            raise self._failure(error, refusals, sent) from None
         except openai.APITimeoutError:
             raise ModelFailed(f"The LLM took over {self._settings.llm_timeout:g} s. See llm_timeout.") from None
         except openai.APIConnectionError:
@@ -144,7 +146,7 @@ class LLM:
             arguments |= options[forms[refusals[option]]]
         return arguments
 
-    def _failure(self, error: "APIStatusError", refusals: Mapping[str, int]) -> Exception:
+    def _failure(self, error: "APIStatusError", refusals: Mapping[str, int], sent: str) -> Exception:
         status, said = error.status_code, str(error.body or "")
         for option, (forms, words) in _FORMS.items() if status in (400, 422) else ():
             if forms[refusals[option]] and any(word in said.lower() for word in words):
@@ -155,11 +157,17 @@ class LLM:
         if key := revealed(self._settings.llm_api_key):
             said = said.replace(key, "[llm_api_key]")
         return ModelFailed(
-            f"The LLM answered {status}: {mask(said)[0][:300]}",
+            f"The LLM answered {status}: {_without_words_of(sent, mask(said)[0][:300])}",
             lasting=400 <= status < 500 and status not in (408, 409, 429),
             busy=status in (401, 403, 404, 429, 503),
             wait=wait,
         )
+
+
+def _without_words_of(sent: str, error: str) -> str:
+    """An error may quote the request, and it is kept for longer than a memory that is deleted."""
+    private = substance(sent.replace("\\n", " "))
+    return re.sub(r"\w+", lambda word: "…" if substance(word[0]) & private else word[0], re.sub(r"\\+n", " ", error))
 
 
 def _retry_after(header: str) -> float:

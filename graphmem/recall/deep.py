@@ -3,13 +3,13 @@
 import contextlib
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from graphmem.backend import Backend
-from graphmem.errors import Unavailable
+from graphmem.errors import InvalidInput, Unavailable
 from graphmem.evolve import asking
 from graphmem.language.secrets import mask
 from graphmem.language.times import first_moment, last_moment
@@ -40,6 +40,11 @@ class Plan(BaseModel):
     until: str | None = None
     recency: float | None = None
     collections: list[Inside] = Field(default=[], json_schema_extra={"maxItems": collections.CHOSEN})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"keywords": []} | {name: item for name, item in given.items() if item is not None}
 
 
 def search(backend: Backend, scope: Scope, asked: Search, plainly: Callable[[Search], Hits]) -> Hits:
@@ -105,14 +110,16 @@ def _searches(base: Search, plan: Plan, now: datetime) -> Iterator[Search]:
 def _period(base: Search, plan: Plan, now: datetime) -> dict[str, datetime | None]:
     """The model's range within the caller's. It adds a search and bars nothing, since a guess at dates can be wrong."""
     own = selecting.for_search(base, now)
-    with contextlib.suppress(ValueError):
-        first = plan.since and first_moment(date.fromisoformat(plan.since[:10]), now)
-        last = plan.until and last_moment(date.fromisoformat(plan.until[:10]), now)
-        since = max(filter(None, (first or None, own.since)), default=None)
-        until = min(filter(None, (last or None, own.until)), default=None)
-        if (first or last) and not (since and until and since > until):
-            return {"since": since, "until": until}
-    return {}
+    first, last = _moment(first_moment, plan.since, now), _moment(last_moment, plan.until, now)
+    since = max(filter(None, (first, own.since)), default=None)
+    until = min(filter(None, (last, own.until)), default=None)
+    return {"since": since, "until": until} if (first or last) and not (since and until and since > until) else {}
+
+
+def _moment(read: Callable[[str, datetime], datetime], day: str | None, now: datetime) -> datetime | None:
+    with contextlib.suppress(InvalidInput):
+        return read(day[:10], now) if day else None
+    return None
 
 
 def _lies_only_in(hit: Hit, paths: Collection[str]) -> bool:

@@ -16,6 +16,7 @@ from graphmem.store.rows import native, utc
 from graphmem.store.spaces import Change
 
 _MOST_LABELS = 16
+_FARTHEST_HELD = 8  # turns, since a tool's may come between
 _OF_M = """COLLECT { MATCH (m)<-[:ABOUT]-(a:Annotation)
     RETURN a{.summary, .keywords, .tags, recorded_at: toString(a.recorded_at)} ORDER BY a.recorded_at }"""
 
@@ -139,6 +140,20 @@ def unenriched(reader: Reader, space: str, after: datetime, limit: int) -> list[
         after=utc(after),
         limit=limit,
     )
+
+
+def held_beside(reader: Reader, ids: Sequence[str], needs: str, limit: int) -> list[str]:
+    """Turns just before these that wait for a reply. None for a job that has failed: they may be why."""
+    rows = reader.run(
+        f"""MATCH (m:Memory) WHERE m.id IN $ids
+            AND NOT EXISTS {{ (m)<-[:FOR]-(own:Job {{kind: 'enrich'}}) WHERE own.attempts > 1 }}
+        MATCH (m)<-[:NEXT*1..{_FARTHEST_HELD}]-(asked)<-[:FOR]-(j:Job {{kind: 'enrich', needs: $needs, attempts: 0}})
+        WHERE j.held_by IS NOT NULL AND NOT asked.id IN $ids RETURN DISTINCT asked.id AS id LIMIT $limit""",
+        ids=list(ids),
+        needs=needs,
+        limit=limit,
+    )
+    return [row["id"] for row in rows]
 
 
 def open_to(change: Change, ids: Sequence[str], endpoint: str) -> None:

@@ -7,20 +7,22 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from neo4j import GraphDatabase
 
 from benchmarks.datasets import Item
 from benchmarks.peers.embedder import Embedder
-from benchmarks.peers.system import MODEL_FILE, TOP_K, Setup, System
-from graphmem import GraphMem, Job
+from benchmarks.peers.system import MODEL_FILE, TOP_K, Database, Setup, System
+from graphmem import GraphMem
 from graphmem.providers.embedders import choose_embedder
 from graphmem.settings import load_settings
 
 FLUSH_SECONDS = 600
+DUE_JOBS = "MATCH (j:Job) WHERE j.lease IS NOT NULL OR j.due <= datetime() RETURN j.id LIMIT 1"
 
 
 class GraphMemSystem(System):
-    def __init__(self, memory: GraphMem) -> None:
-        self._memory = memory
+    def __init__(self, memory: GraphMem, database: Database) -> None:
+        self._memory, self._database = memory, database
         self._scope = cache(memory.scope)
         self._embedder = choose_embedder(load_settings(), None)
 
@@ -33,11 +35,9 @@ class GraphMemSystem(System):
     def tell(self, scope: str, item: Item) -> None:
         # Not `flush`, which would end the conversation, and so fire the rules, at every turn.
         self.add(scope, item)
-        while any(job.kind in ("link", "enrich") and job.state in ("waiting", "running") for job in self._jobs()):
-            time.sleep(0.1)
-
-    def _jobs(self) -> list[Job]:
-        return self._memory.admin.jobs()
+        with GraphDatabase.driver(self._database.uri, auth=(self._database.username, self._database.password)) as graph:
+            while graph.execute_query(DUE_JOBS).records:
+                time.sleep(0.1)
 
     def search(self, scope: str, query: str) -> list[str]:
         return [hit.memory.id for hit in self._scope(user=scope).search(query, limit=TOP_K)]
@@ -49,7 +49,9 @@ class GraphMemSystem(System):
         return self._embedder.embed(texts)
 
     def settle(self) -> None:
-        self._memory.flush(timeout=FLUSH_SECONDS)
+        left = self._memory.flush(timeout=FLUSH_SECONDS)
+        if left.failed or left.partial or left.waiting:
+            raise RuntimeError(f"Jobs are left: {self._memory.admin.jobs()}")
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def connect(setup: Setup) -> Iterator[System]:
     # The server of this home is running already; the harness stops it.
     llm = {"llm_model": "scripted", "llm_base_url": setup.llm_url} if setup.llm_url else {}
     with GraphMem(home=setup.scratch, **llm) as memory:
-        system = GraphMemSystem(memory)
+        system = GraphMemSystem(memory, setup.database)
         _check_same_model(system, setup)
         yield system
 

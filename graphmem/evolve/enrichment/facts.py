@@ -9,7 +9,7 @@ from graphmem.evolve.enrichment.notes import FURTHEST
 from graphmem.evolve.enrichment.proposals import DatedFact, Entry, Fact
 from graphmem.evolve.enrichment.sitting import Sitting
 from graphmem.language.dates import speaks_of_time
-from graphmem.language.statements import read
+from graphmem.language.statements import other_person, read
 from graphmem.language.support import is_negated, substance, supported
 from graphmem.model.records import Memory
 
@@ -17,7 +17,16 @@ _MOST_FACTS = 12
 _LONGEST = 400
 _LEAST_CONFIDENCE = 0.5
 _OWN_SHARE = 0.5  # of a fact's terms; the turns before may supply the rest
-_SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_BEFORE_A_QUESTION = re.compile(
+    r"[,;] (?=(?:so |and |but )?(?:can|could|would|do|does|is|are|any|wh\w+|how)\b[^,;]*\?$)"
+)
+_ENDED = re.compile(r"\b(?:stopped|quit|(?:gave|given) up|used to)\b", re.IGNORECASE)
+_THE_USER = re.compile(
+    r"^(?:(?:the|el|la|der|die|le|il|o|a) |l['’])?"
+    r"(?:user|usu[aá]ri[oa]|(?:be)?nutzer(?:in)?|utilisat(?:eur|rice)|utente|пользователь)\b",
+    re.IGNORECASE,
+)
 _CLAUSE = re.compile(r"[,;]|\b(?:and|but)\b")
 
 
@@ -38,13 +47,16 @@ def _follows(sitting: Sitting, message: Memory, fact: str) -> bool:
     who = f"{message.speaker or ''} {message.author or ''}"
     said = sitting.texts[message.id]
     context = [sitting.texts[id] for id in sitting.turns_before(message)]
-    return supported(fact, [who, said, *context]) and is_stated(fact, said, who)
+    fact = _THE_USER.sub("The user", fact).replace("no longer", "not")
+    # After another word, the first is checked as a name too.
+    return supported(f"That {fact}", [who, said, *context]) and is_stated(fact, said, who)
 
 
 def is_stated(fact: str, said: str, who: str) -> bool:
-    """Whether enough of the fact is asserted in the text, and not denied there."""
+    """Whether enough of the fact is asserted in the text, of the same person, and denied in both or in neither."""
     claimed = substance(fact) - substance(who)
-    asserted = [sentence for sentence in _SENTENCE.findall(said) if claimed & substance(sentence)]
+    sentences = (part for sentence in _SENTENCE_END.split(said) for part in _BEFORE_A_QUESTION.split(sentence))
+    asserted = [sentence for sentence in sentences if claimed & substance(sentence)]
     # A fact that is itself a wish or a plan may come from one.
     if read(fact).asserts:
         asserted = [sentence for sentence in asserted if read(sentence.strip()).asserts]
@@ -52,7 +64,14 @@ def is_stated(fact: str, said: str, who: str) -> bool:
         return False
     clauses = [clause for sentence in asserted for clause in _CLAUSE.split(sentence)]
     nearest = max(clauses, key=lambda clause: len(claimed & substance(clause)))
-    return is_negated(fact) or not is_negated(nearest)
+    about = substance(" ".join(other_person(read(nearest.strip())))) - substance(who)
+    if about and about.isdisjoint(claimed):
+        return False
+    return any(map(_denies, asserted)) if _denies(fact) else not _denies(nearest)
+
+
+def _denies(text: str) -> bool:
+    return is_negated(text) or bool(_ENDED.search(text))
 
 
 def _drafted(sitting: Sitting, message: Memory, text: str, fact: Fact) -> Memory:

@@ -22,12 +22,14 @@ _TOKENS_EACH, _TOKENS_BESIDES = 350, 850
 
 def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
     needs = backend.require_llm("enrich").name
-    waiting = [memory for memory in memories.load(backend.db, ids).values() if asking.may_read(backend, memory)]
-    batch, *others = list(queue.batches(sorted(waiting, key=lambda memory: memory.recorded_at))) or [[]]
+    batch, *others = list(queue.batches(_readable(backend, ids))) or [[]]
     if not batch:
         return lambda _: None
     if by_graphiti := backend.settings.extractor == "graphiti":
         batch, others = batch[:1], [batch[1:], *others]
+    else:
+        held = _readable(backend, annotations.held_beside(backend.db, ids, needs, queue.MOST_MEMORIES))
+        batch = sorted(next(queue.batches([*batch, *held])), key=lambda memory: memory.recorded_at)
     sitting = Sitting(backend, batch)
     words = vocabulary.of(backend.db, sitting.space)
     filing = {} if by_graphiti else guidance(backend, sitting.space)
@@ -36,6 +38,9 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
 
     def apply(change: Change) -> None:
         standing = _standing(change, list(sitting.numbered.values()))
+        jobs.drop_for(
+            change, [memory.id for memory in batch if memory.id in standing and memory.id not in ids], "enrich"
+        )
         for each in checked:
             each.apply(change, standing, needs, filing.get("categories", ()))
         if broken := sitting.tally["broken"]:
@@ -44,9 +49,14 @@ def enrich_job(backend: Backend, ids: list[str]) -> Callable[[Change], None]:
             jobs.leave_partial(
                 change, "enrich", [memory.id for memory in batch if memory.id in standing], needs, counts
             )
-        queue.enqueue(change, [memory for rest in others for memory in rest], needs)
+        queue.enqueue(change, [memory for rest in others for memory in rest], needs, may_wait=False)
 
     return apply
+
+
+def _readable(backend: Backend, ids: Sequence[str]) -> list[Memory]:
+    found = (memory for memory in memories.load(backend.db, ids).values() if asking.may_read(backend, memory))
+    return sorted(found, key=lambda memory: memory.recorded_at)
 
 
 def _answer(
@@ -94,7 +104,7 @@ class _Checked:
         if id not in standing:
             # A new wording has a job of its own. Any other update leaves this one to be done again.
             same = [m for m in memories.load(change, [id]).values() if m.text == self._memory.text]
-            queue.enqueue(change, same, needs)
+            queue.enqueue(change, same, needs, may_wait=False)
             return
         annotations.mark_enriched(change, id, needs, self._importance, self._happened)
         annotations.add(change, [a for a in self._annotations if standing.keys() >= {a.about, *a.lenders}], id)

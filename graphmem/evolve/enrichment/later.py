@@ -41,4 +41,6 @@ def _enqueue(change: Change, llm: LLM, memories: Sequence[Memory]) -> None:
     ids = [memory.id for memory in memories]
     jobs.drop_for(change, ids, "enrich")
     annotations.open_to(change, ids, llm.endpoint)
-    queue.enqueue(change, [memory.model_copy(update={"llm": llm.endpoint}) for memory in memories], llm.name)
+    queue.enqueue(
+        change, [memory.model_copy(update={"llm": llm.endpoint}) for memory in memories], llm.name, may_wait=False
+    )

@@ -78,8 +78,8 @@ class Outdating(Proposal):
 class Note(Proposal):
     n: int
     summary: str = ""
-    keywords: list[str] = Field(default=[], json_schema_extra={"maxItems": 6})
-    tags: list[str] = Field(default=[], json_schema_extra={"maxItems": 3})
+    keywords: list[Lenient[str]] = Field(default=[], json_schema_extra={"maxItems": 6})
+    tags: list[Lenient[str]] = Field(default=[], json_schema_extra={"maxItems": 3})
 
 
 def _few(most: int) -> Any:

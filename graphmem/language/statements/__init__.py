@@ -9,9 +9,9 @@ Hiding a true fact is far worse than showing an old one. So an attribute has man
 one, and words that are not understood stay in a claim, where they keep it from matching.
 """
 
-from graphmem.language.statements.doubts import doubt, says_several_things
+from graphmem.language.statements.doubts import doubt, other_person, says_several_things
 from graphmem.language.statements.grammar import SPEAKER
 from graphmem.language.statements.statement import Statement, read
 from graphmem.language.statements.verdicts import Verdict, compare
 
-__all__ = ["SPEAKER", "Statement", "Verdict", "compare", "doubt", "read", "says_several_things"]
+__all__ = ["SPEAKER", "Statement", "Verdict", "compare", "doubt", "other_person", "read", "says_several_things"]

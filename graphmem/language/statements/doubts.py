@@ -25,6 +25,7 @@ _BYGONE = ("as a child", "as a kid", "back in", "years ago", "grew up", "used to
 _PEOPLE = lexicon.PEOPLE | grammar.word_set(
     "friend colleague coworker flatmate roommate neighbour neighbor cousin aunt uncle niece nephew client customer"
 )
+_ONESELF = grammar.word_set("me us") | {grammar.SPEAKER, grammar.SPEAKERS}
 _PARALLEL = 0.6  # the share of their words that two statements on one pattern have in common
 _PARALLEL_UNREAD = 0.5
 _UNSPACED_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
@@ -58,6 +59,15 @@ def says_several_things(statement: Statement) -> bool:
     if not statement.words:  # too long to be read
         return True
     return len(lasting) > 1 or statement.parts > 2 or any(_has_a_rider(claim) for claim in statement.claims)
+
+
+def other_person(statement: Statement) -> Words:
+    """The words for whom it is about, if that is a person and the speaker has no part in it."""
+    if not statement.claims:
+        return ()
+    subject = statement.claims[0].subject
+    is_involved = not _ONESELF.isdisjoint((*statement.claims[0].wording, *subject.words[1:]))
+    return (subject.head,) if subject.is_person and not (subject.is_speaker or is_involved) else ()
 
 
 def _has_a_rider(claim: Claim) -> bool:
