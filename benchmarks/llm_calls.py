@@ -43,9 +43,10 @@ class Extractor(ScriptedModel):
         time.sleep(self._seconds)
         try:
             answer = self._answer(_kind(body), [message["content"] for message in body["messages"]])
-            jsonschema.validate(answer, _form(body).get("schema", {}))
+            answer = _completed(answer, schema := _form(body).get("schema", {}))
+            jsonschema.validate(answer, schema)
         except (LookupError, jsonschema.ValidationError) as error:
-            self.faults.append(f"{_kind(body)}: {error}")
+            self.faults.append(f"{_kind(body)}: {error!r}")
             return Raw("The script has no answer.", 400)
         return Raw(json.dumps(answer))
 
@@ -64,7 +65,7 @@ class Extractor(ScriptedModel):
         edge = ends | {"relation_type": "SPOKE_OF", "fact": fact, "valid_at": turn.at and turn.at.isoformat()}
         return {
             "collection": {"description": fact, "query_helper": topic},
-            "profile": {"profile": {}, "outdated": []},
+            "profile": {"profile": {}},
             "episode": {"items": []},
             "reflect": {"insights": [], "patterns": []},
             "verdict": {"verdicts": []},
@@ -76,6 +77,16 @@ class Extractor(ScriptedModel):
             "SummarizedEntities": {"summaries": []},
             "extraction": {"memory": [{"id": "0", "text": fact, "attributed_to": "user"}]},
         }[kind]
+
+
+def _completed(answer: Any, schema: dict[str, Any]) -> Any:
+    """With nothing in each required field that it lacks."""
+    if not isinstance(answer, dict):
+        return answer
+    fields = schema.get("properties", {})
+    empty: dict[str, Any] = {"array": [], "object": {}}
+    whole = {name: empty.get(fields[name].get("type")) for name in schema.get("required", ())} | answer
+    return {name: _completed(item, fields.get(name, {})) for name, item in whole.items()}
 
 
 def _form(body: dict[str, Any]) -> dict[str, Any]:
@@ -99,14 +110,14 @@ def _entry(new: dict[str, Any]) -> dict[str, Any]:
     return {"n": new["n"], "importance": 0.5, "happened": None, "category": "", **empty, **found}
 
 
-def spent(name: str, turns: list[Item], work: Path, tokenizer: Tokenizer) -> str:
+def spent(name: str, turns: list[Item], work: Path, tokenizer: Any) -> str:
     contender, model = CONTENDERS[name], Extractor(turns)
     python = environments.prepare(contender, work / name)
     with TemporaryDirectory() as scratch, databases.neo4j(Path(scratch)) as database, scripted_model(model):
         setup = Setup(environments.fetch_model(), Path(scratch), database, model.url)
         trial.converse(python, contender.adapter, setup, turns)
     if model.faults:
-        raise SystemExit(f"Failed or repeated calls would distort {contender.name}'s count. {model.faults[0]}")
+        raise SystemExit(f"Failed or repeated calls would distort {contender.name}'s count. {set(model.faults)}")
     prompts = [" ".join(message["content"] for message in body["messages"]) for body in model.requests]
     schemas = [json.dumps(_form(body)) for body in model.requests if _form(body)]
     tokens = [sum(len(tokenizer.encode(text).ids) for text in texts) / len(turns) for texts in (prompts, schemas)]
@@ -148,7 +159,7 @@ def main() -> None:
     if arguments.time_adds:
         time_adds(turns)
         return
-    tokenizer = Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json")).compile()
     print(
         "| | Calls a write | Prompt tokens a write | Schema tokens a write | Calls by kind |",
         "| --- " * 5 + "|",

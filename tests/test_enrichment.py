@@ -151,6 +151,14 @@ def test_a_fact_keeps_its_subject_number_and_sign(smart, model, told, true, fals
     assert texts(smart.list(kinds="fact", status="any")) == [true]
 
 
+def test_a_summary_of_the_turn_before_is_refused(smart, model):
+    model.on("enrich", for_each(lambda *_: {"summary": "Keeps bees on an allotment in Leeds."}))
+    turns = [said("I keep bees on my allotment in Leeds."), said("My bees made twelve jars of honey.")]
+    smart.add_messages(turns, thread="t")
+    smart.flush()
+    assert [bool(memory.summary) for memory in smart.list()] == [True, False]
+
+
 def test_a_part_of_a_name_is_no_name_and_a_broken_keyword_spoils_nothing(smart, model):
     text = "Malia sold her flat at Pier 31."
     script(model, {text: {"entities": [{"name": "Mali"}, {"name": "Pier 3"}], "keywords": ["sale", 31]}})
@@ -224,6 +232,14 @@ def test_a_model_that_outdates_and_merges_everything_harms_nothing(smart, model,
     assert smart.flush().partial == 1
     assert smart.count() == 5
     assert smart.search("walnut allergy")[0].conflicts == []
+
+
+def test_a_text_with_no_word_of_a_third_thing_cannot_outdate_it(smart, model):
+    room, dice = "Room 12 seats eight people.", "roll an 8 sided dice"
+    script(model, {dice: outdating(room, "eight", "8")})
+    smart.add_many([room, dice])
+    smart.flush()
+    assert smart.count() == 2
 
 
 def test_a_merge_of_two_wordings(smart, model):

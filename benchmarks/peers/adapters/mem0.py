@@ -56,6 +56,8 @@ def connect(setup: Setup) -> Iterator[System]:
     memory = Memory.from_config({"llm": unused, "embedder": unused, "vector_store": {"config": qdrant}})
     memory.embedding_model = Mem0Embedder(Embedder(setup.model))
     memory.vector_store._bm25_encoder = _bm25(setup.scratch)
+    if setup.llm_url:
+        memory.entity_store._bm25_encoder = memory.vector_store._bm25_encoder
     with closing(memory.vector_store.client):
         yield Mem0System(memory)
 

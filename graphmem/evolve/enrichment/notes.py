@@ -8,12 +8,13 @@ from graphmem.evolve.enrichment.proposals import Days, Entry, Note
 from graphmem.evolve.enrichment.sitting import Sitting
 from graphmem.language.dates import speaks_of_time
 from graphmem.language.names import name_key
-from graphmem.language.support import quotes, supported
+from graphmem.language.support import quotes, substance, supported
 from graphmem.model.records import Memory
 from graphmem.store.annotations import Annotation
 
 _SUMMARY_CHARACTERS = 400
 _SUMMARY_SUPPORT = 0.4
+_BORROWED_FOR_EACH_OWN = 2
 _LABEL_CHARACTERS = 40
 _NAME_CHARACTERS = 80
 _MOST_KEYWORDS, _MOST_TAGS, _MOST_NAMES, _MOST_IMPROVED = 8, 4, 20, 3
@@ -39,7 +40,7 @@ def _annotation(sitting: Sitting, note: Note, about: Memory, context: list[str],
     summary = " ".join(note.summary.split()) if about.kind != "document" else ""
     texts = [about.speaker or "", *(sitting.texts[id] for id in (about.id, *context))]
     if summary and not sitting.judged(
-        len(summary) <= _SUMMARY_CHARACTERS and supported(summary, texts, _SUMMARY_SUPPORT)
+        len(summary) <= _SUMMARY_CHARACTERS and supported(summary, texts, _SUMMARY_SUPPORT) and _is_of(summary, *texts)
     ):
         summary = ""
     keywords, tags = _labels(note.keywords)[:_MOST_KEYWORDS], _labels(note.tags)[:_MOST_TAGS]
@@ -47,6 +48,13 @@ def _annotation(sitting: Sitting, note: Note, about: Memory, context: list[str],
         return None
     lenders = sitting.lenders(" ".join([summary, *keywords, *tags]), [about.id])
     return Annotation(about.id, summary or None, keywords, tags, sorted(lenders | causes))
+
+
+def _is_of(summary: str, speaker: str, own: str, *context: str) -> bool:
+    """Whether it sums up its own text, and not one beside it."""
+    terms = substance(summary) - substance(speaker)
+    borrowed = (terms - substance(own)) & substance(" ".join(context))
+    return len(borrowed) <= _BORROWED_FOR_EACH_OWN * len(terms & substance(own))
 
 
 def _labels(given: Sequence[str]) -> list[str]:

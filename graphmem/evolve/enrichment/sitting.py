@@ -63,7 +63,7 @@ class Sitting:
 
     def material(self) -> dict[str, Any]:
         entries = [self._entry(n, memory) for n, memory in self.numbered.items()]
-        return {"known": entries[len(self.new) :], "new": entries[: len(self.new)]}
+        return {"new": entries[: len(self.new)], "known": entries[len(self.new) :]}
 
     def _entry(self, n: int, memory: Memory) -> dict[str, Any]:
         before = self._before.get(memory.id, [])[:1]

@@ -16,7 +16,7 @@ from graphmem.language.statements.values import FIGURES
 from graphmem.language.statements.verb_groups import DONE, LASTING, Tense
 from graphmem.language.statements.verdicts import Verdict, compare
 from graphmem.language.statements.words import Words
-from graphmem.language.terms import UNSPACED
+from graphmem.language.terms import UNSPACED, content_terms
 
 _ADDING = grammar.word_set("also too another additionally también auch aussi também anche")
 _CORRECTING = grammar.word_set("actually correction wrong mistake typo oops meant")
@@ -46,6 +46,7 @@ def doubt(old: Statement, new: Statement) -> str | None:
         (not _ADDING.isdisjoint(new.words), "it adds to it"),
         (_tells_of_the_past(old, new), "what has happened stays so"),
         (_is_of_another(old, new), "it is about someone or something else"),
+        (_names_nothing_of_it(old, new), "it does not mention the same thing"),
         (_is_one_more(old, new), "there can be several of these"),
         (_ends_something_else(old, new), "it ends something else"),
         (_only_says_more(old, new), "it keeps all that was said"),
@@ -94,6 +95,13 @@ def _is_of_another(old: Statement, new: Statement) -> bool:
         first.predicate[0] == second.predicate[0] and _likeness(old.words, new.words) >= _PARALLEL
     )
     return of_a_sort or (same_frame and _swaps(first.subject.words, second.subject.words))
+
+
+def _names_nothing_of_it(old: Statement, new: Statement) -> bool:
+    """Only the speaker can be meant without a word in common."""
+    is_of_a_third = bool(old.subject) and grammar.SPEAKER not in old.subject
+    said, says = ({term for term in content_terms(each.gist) if not term.isdigit()} for each in (old, new))
+    return is_of_a_third and said.isdisjoint(says)
 
 
 def _is_one_more(old: Statement, new: Statement) -> bool:
