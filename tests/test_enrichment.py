@@ -272,6 +272,7 @@ def test_declared_types_are_the_only_ones(smart, model):
     assert [(r.relation, r.memory.id) for r in smart.related(a)] == [("blocked_by", b.id)]
     assert (smart.entities.get("OPS-12").type, smart.get(b).summary) == ("ticket", None)
     assert "blocks: The other" in model.heard
+    assert '"references", "blocks"]' in model.heard
     kayak = smart.add(FILLER[2])
     smart.link(a, "blocked_by", kayak)
     assert kayak.id in ids(smart.search("release Heron"))

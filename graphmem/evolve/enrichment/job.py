@@ -64,7 +64,8 @@ def _answer(
 ) -> proposals.Answer:
     types = {"relation_types": words.described("relation"), "entity_types": words.described("entity")}
     material, tokens = types | filing | sitting.material(), _TOKENS_BESIDES + _TOKENS_EACH * len(sitting.new)
-    return asking.ask(backend, sitting.space, "enrich", material, proposals.Answer, max_tokens=tokens)
+    schema = proposals.answer_with(words.offered_relations)
+    return asking.ask(backend, sitting.space, "enrich", material, schema, max_tokens=tokens)
 
 
 def _entries(sitting: Sitting, answer: proposals.Answer) -> list[tuple[Memory, Entry]]:

@@ -1,5 +1,6 @@
 """What the model may answer. A broken item is counted and left out, so that it does not cost the good ones."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
@@ -100,6 +101,13 @@ class Entry(Note):
 
 class Answer(Proposal):
     memories: list[Lenient[Entry]]
+
+
+def answer_with(relation_types: Iterable[str]) -> type[Answer]:
+    """For an endpoint that holds its model to the schema, which then can't make up a type."""
+    schema = Answer.model_json_schema()
+    schema["$defs"]["Relation"]["properties"]["type"]["enum"] = list(relation_types)
+    return type("Answer", (Answer,), {"model_json_schema": staticmethod(lambda: schema), "__module__": __name__})
 
 
 def take_out_broken(proposal: Proposal) -> int:
