@@ -3,11 +3,12 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphmem.language import pleasantries
 from graphmem.language.terms import STOP_WORDS, UNSPACED, terms
 
 # Words that say nothing of a topic, however often one group uses them.
@@ -30,6 +31,10 @@ _LONGEST_WORD = 20
 _KEY_WORDS = 6
 _NAME_WORDS = 3
 _WORTH_NAMING = 0.3  # of the best word's score
+_CHATTY_WEIGHT = 0.3
+_MOST_IN_A_PLEASANTRY = 3  # terms of substance
+_MUCH, _MOSTLY = 0.4, 0.5
+_CAPITALISED = re.compile(r"\b[A-Z][a-z]{2,}\b")
 UNTITLED = "misc"
 
 
@@ -40,6 +45,7 @@ def is_telling(term: str) -> bool:
 class Wording(NamedTuple):
     spellings: dict[str, str]  # of the terms that could be in a name
     pairs: set[tuple[str, str]]  # terms that stand side by side
+    pleasantry: str | None  # its kind, if the text says little else
 
 
 @lru_cache(maxsize=50_000)
@@ -53,16 +59,21 @@ def wording(text: str) -> Wording:
     words = [pair or word for pair, word in _WORD.findall(_MASKED.sub(" ", text).lower())]
     found = list(map(_term, words))
     spellings = {term: word for term, word in zip(found, words, strict=True) if term}
-    return Wording(spellings, {(first, second) for first, second in pairwise(found) if first and second})
+    pairs = {(first, second) for first, second in pairwise(found) if first and second}
+    is_slight = len(spellings.keys() - pleasantries.CHATTY) <= _MOST_IN_A_PLEASANTRY
+    return Wording(spellings, pairs, pleasantries.kind_of(text) if is_slight else None)
 
 
 class Heading(NamedTuple):
     names: list[str]  # the best first, then some to fall back on
     key_words: list[str]
     scores: dict[str, float]  # of each term, as a share of the best
+    is_chat: bool = False
 
     def fits(self, name: str) -> bool:
         """Whether a name that was given earlier still tells what the texts are about."""
+        if self.is_chat or name in self.names:
+            return name in self.names
         scores = [self.scores.get(term, 0) for term in wording(name).spellings]
         return bool(scores) and max(scores) >= 0.5 and min(scores) >= 0.1
 
@@ -70,10 +81,16 @@ class Heading(NamedTuple):
 class Vocabulary:
     """How common each term is among all the texts, judged from the terms of a sample."""
 
-    def __init__(self, sample: Sequence[str], names_to_avoid: Iterable[str] = ()) -> None:
+    def __init__(self, sample: Sequence[str], names_to_avoid: Sequence[str] = ()) -> None:
         self._size = len(sample)
         self._counts = Counter(term for text in sample for term in set(text.split()))
         self._avoided = {term for name in names_to_avoid for term in terms(name)}
+        words = {word for name in names_to_avoid for word in name.lower().split()}
+        self._nicknames = {word[:end] for word in words for end in range(3, len(word) + 1)}
+
+    def wording(self, text: str) -> Wording:
+        """Without the speakers' names, even where they are shortened."""
+        return wording(_CAPITALISED.sub(lambda word: "," if word[0].lower() in self._nicknames else word[0], text))
 
     def heading(self, texts: Sequence[Wording], share: float, *, broad: bool = False) -> Heading:
         """For a sample of a group that makes up `share` of all texts. A `broad` name covers as many as it can."""
@@ -85,24 +102,34 @@ class Vocabulary:
         ranked = sorted(scores, key=lambda term: (-scores[term], term))[:40]
         # A word that only one text has is a detail of that text, and perhaps a private one.
         ranked = [term for term in ranked if len(holders[term]) > 1]
+        chat = _chat_names(texts, holders, broad)
         if not ranked:
-            return Heading([UNTITLED], [], {})
+            return Heading(chat or [UNTITLED], [], {})
         spelled = {term: Counter(texts[place].spellings[term] for place in holders[term]) for term in ranked}
         words = {term: min(counts, key=lambda word: (-counts[word], word)) for term, counts in spelled.items()}
         shares = {term: scores[term] / scores[ranked[0]] for term in ranked}
         chosen = _name_terms(shares, holders, texts, broad)
         names = [chosen, *([*chosen[: _NAME_WORDS - 1], term] for term in ranked[:8] if term not in chosen)]
-        return Heading(
-            ["_".join(words[term] for term in name) for name in names],
-            [words[term] for term in ranked[:_KEY_WORDS]],
-            shares,
-        )
+        joined = ["_".join(words[term] for term in name) for name in names]
+        key_words = [words[term] for term in ranked[:_KEY_WORDS]]
+        return Heading([*chat, *joined], key_words, shares, is_chat=bool(chat))
 
     def _score(self, term: str, count: int, size: int, share: float) -> float:
         inside = count / size
         overall = (self._counts[term] + 1) / (self._size + 20)
         outside = max(overall - inside * share, 1 / (self._size + 20)) / max(1 - share, 0.5)
-        return (count - 0.75) / size * math.log(1 + inside / (outside + 0.005))
+        weight = _CHATTY_WEIGHT if term in pleasantries.CHATTY and inside < _MOSTLY else 1
+        return weight * (count - 0.75) / size * math.log(1 + inside / (outside + 0.005))
+
+
+def _chat_names(texts: Sequence[Wording], holders: dict[str, set[int]], broad: bool) -> list[str]:
+    """For texts that are mostly pleasantries, unless a word of substance runs through them."""
+    kinds = Counter(text.pleasantry for text in texts if text.pleasantry)
+    widest = max((len(own) for term, own in holders.items() if term not in pleasantries.CHATTY), default=0)
+    if broad:
+        return [pleasantries.SMALL_TALK] * (kinds.total() > max(_MUCH * len(texts), 2 * widest))
+    del kinds[pleasantries.SMALL_TALK]  # one question to the listener is better named by its words
+    return [kind for kind, count in kinds.most_common(1) if count > max(_MUCH * len(texts), 2 * widest)]
 
 
 def _name_terms(
@@ -120,7 +147,8 @@ def _name_terms(
 
     while len(chosen) < _NAME_WORDS and (rest := [term for term in shares if term not in chosen]):
         term = max(rest, key=worth)
-        if worth(term) < _WORTH_NAMING * len(chosen) * (0.5 if broad else 0.75):
+        is_vague = len(chosen) == 1 and chosen[0] in pleasantries.CHATTY
+        if worth(term) < _WORTH_NAMING * len(chosen) * (0.25 if is_vague else 0.5 if broad else 0.75):
             break
         chosen.insert(0 if pairs[term, chosen[0]] > pairs[chosen[-1], term] else len(chosen), term)
     return chosen

@@ -42,7 +42,8 @@ class Namer:
         self.samples = samples(reader, tree, ids, known)
         self._vocabulary = Vocabulary(*filings.usage(reader, space.key, _VOCABULARY_SAMPLE))
         self._total = max(sum(node.filed for node in tree.nodes.values()), 1)
-        self._wordings = {text: wording(text) for text in {e.text for own in self.samples.values() for e in own}}
+        texts = {excerpt.text for own in self.samples.values() for excerpt in own}
+        self._wordings = {text: self._vocabulary.wording(text) for text in texts}
 
     def is_current(self, change: Change) -> bool:
         """Whether none of the memories that it read has been erased since."""
@@ -53,7 +54,7 @@ class Namer:
         """Name what has no name, or one that no longer fits, and describe what has no better description."""
         for node in [node for node in self._tree.below(None) if node.id in self.samples]:
             heading = self._heading(node)
-            if not node.name or (not heading.fits(node.name) and node.name not in heading.names and may_rename(node)):
+            if not node.name or (not heading.fits(node.name) and may_rename(node)):
                 self._name(node, heading)
             if node.described_by == "topic":
                 self._describe(node, heading)
