@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from graphmem.backend import Backend
 from graphmem.evolve import asking
@@ -26,7 +26,7 @@ _MOST_SHOWN = 50
 
 
 class Points(BaseModel):
-    points: list[str]
+    points: list[str] = Field(json_schema_extra={"maxItems": _MOST_POINTS})
 
 
 class Digest(NamedTuple):

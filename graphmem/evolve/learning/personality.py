@@ -4,9 +4,9 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from graphmem.backend import Backend
 from graphmem.evolve import asking, derived
@@ -35,11 +35,14 @@ _REPEATS = 3
 _PORTRAIT = re.compile(rf"(?:{re.escape(personalities.HEADING)}|{re.escape(profiles.HEADING)})(?:\n- .*)*")
 
 
+_Phrases = Annotated[list[str], Field(json_schema_extra={"maxItems": 4})]
+
+
 class _Facets(BaseModel):
-    traits: list[str]
-    tendencies: list[str]
-    language_style: list[str]
-    response_patterns: list[str]
+    traits: _Phrases
+    tendencies: _Phrases
+    language_style: _Phrases
+    response_patterns: _Phrases
 
 
 def await_prompts(backend: Backend, change: Change, scope: Scope, new: Sequence[Memory]) -> None:

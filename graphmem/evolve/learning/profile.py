@@ -33,7 +33,7 @@ def propose(backend: Backend, reading: Reading) -> Proposal:
     schema = reading.rule.json_schema
     known, their_sources = _known(backend, reading)
     listed = [{"number": n, "field": claim.field, "value": claim.value} for n, claim in enumerate(known, 1)]
-    answer = reading.ask(backend, _Answer, _wanted(schema), known=listed)
+    answer = reading.ask(backend, _Answer, _wanted(schema, len(known)), known=listed)
     proposed = list(_proposed(answer.profile))
     well_formed = [each for each in proposed if _fits(*each, schema)]
     claims = list(filter(None, (_claim(*each, reading, their_sources) for each in well_formed)))
@@ -65,14 +65,17 @@ def _known(backend: Backend, reading: Reading) -> tuple[list[Claim], list[Said]]
     return known, [Said(memory) for memory in open_to_it.values()]
 
 
-def _wanted(schema: Schema) -> Schema:
+def _wanted(schema: Schema, known: int) -> Schema:
     """Every field may be left empty, whatever the schema requires: a conversation tells only a part."""
     fields = {name: _nullable(field) for name, field in schema["properties"].items()}
-    return schemas.an_object({"profile": schemas.an_object(fields), "outdated": {"type": "array", "items": _OUTDATED}})
+    outdated = {"outdated": {"type": "array", "items": _OUTDATED, "maxItems": min(known, _MOST_ENDED)}} if known else {}
+    return schemas.an_object({"profile": schemas.an_object(fields)} | outdated)
 
 
 def _nullable(field: Schema) -> Schema:
-    if field.get("type") == "array" or {"type": "null"} in field.get("anyOf", []):
+    if field.get("type") == "array":
+        return {"maxItems": MOST_ITEMS} | dict(field)
+    if {"type": "null"} in field.get("anyOf", []):
         return field
     return {"anyOf": [field, {"type": "null"}]} | {key: field[key] for key in field.keys() & {"description"}}
 

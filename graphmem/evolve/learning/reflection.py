@@ -49,8 +49,8 @@ class _Pattern(BaseModel):
 
 class _Findings(BaseModel):
     # Each is checked by itself, so that a bad one can't spoil the rest.
-    insights: list[SkipValidation[_Insight]]
-    patterns: list[SkipValidation[_Pattern]]
+    insights: list[SkipValidation[_Insight]] = Field(json_schema_extra={"maxItems": 3})
+    patterns: list[SkipValidation[_Pattern]] = Field(json_schema_extra={"maxItems": 2})
 
 
 def build_up(change: Change, new: Sequence[Memory], threshold: float | None, needs: str) -> None:

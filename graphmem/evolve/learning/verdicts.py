@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, SkipValidation, ValidationError
+from pydantic import BaseModel, Field, SkipValidation, ValidationError
 
 from graphmem.backend import Backend
 from graphmem.evolve import asking, derived
@@ -35,7 +35,7 @@ class _Ruling(BaseModel):
 
 
 class _Rulings(BaseModel):
-    verdicts: list[SkipValidation[_Ruling]]
+    verdicts: list[SkipValidation[_Ruling]] = Field(json_schema_extra={"maxItems": _MOST_PAIRS})
 
 
 class _Pair(NamedTuple):
