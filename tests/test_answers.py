@@ -83,3 +83,24 @@ def test_an_agents_supervision_covers_all_its_users(mem, root, namespace):
     bot.supervision.disable()
     chat(ana, "Again?", "Yes.")
     assert (ana.supervision.enabled(), ana.count(kinds="qa", status="any")) == (False, 0)
+
+
+def test_a_corrected_answer_leaves_the_summary(mem):
+    mem.supervision.enable()
+    thread = mem.thread("t")
+    thread.configure_summary(max_messages=2, keep=1)
+    chat(mem, "When does the Lisbon shop open?", "The Lisbon shop opens at nine on weekdays.", "Thanks")
+    assert "nine" in thread.summary().text
+    mem.supervision.correct(mem.supervision.pending()[0], answer="At ten.")
+    assert "nine" not in str(thread.prompt(recall=False))
+
+
+def test_no_wording_of_the_rule_gets_a_qa_past_the_review(smart, model):
+    model.on("qa", {"items": [{"question": "When do you open?", "answer": "At nine"}]})
+    smart.rules.update("qa", prompt="Each question with its answer.", trigger="idle")
+    smart.supervision.enable()
+    chat(smart, "When do you open?", "At nine")
+    smart.rules.run("qa", again=True)
+    smart.supervision.disable()
+    smart.rules.run("qa", again=True)
+    assert (smart.count(kinds="qa"), len(smart.supervision.pending()), model.asked("qa")) == (0, 1, [])

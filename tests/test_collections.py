@@ -287,3 +287,55 @@ def test_regrouping_moves_no_more_than_it_may(count, allowance, seed):
 def test_a_cleaned_category_is_a_valid_path(text):
     path = proposals.cleaned(text)
     assert path is None or valid_path(path) == path == proposals.cleaned(path)
+
+
+def test_two_users_with_one_topic_lend_each_other_no_word(mem):
+    bo = mem.scope(user="bo")
+    filled(mem, [text.replace("bread", "Grunwald bread") for text in BREAD])
+    filled(bo, [text.replace("bread", "Ottoline bread") for text in BREAD])
+    hers, his = (str(handle.collections.tree()).lower() for handle in (mem, bo))
+    assert "grunwald" in hers and "ottoline" not in hers and "ottoline" in his and "grunwald" not in his
+
+
+def test_a_collection_of_another_space_is_not_taken_for_its_namesake(mem):
+    bo, joint = mem.scope(user="bo"), mem.scope(agent="bot")
+    own, his, theirs = (handle.collections.create("work") for handle in (mem, bo, joint))
+    other, note = mem.collections.create("other"), mem.add("A note")
+    with pytest.raises(NotFound):
+        mem.collections.delete(his)
+    for across in (
+        lambda: mem.collections.merge([other, theirs], into="all"),
+        lambda: mem.collections.merge(other, into=theirs),
+        lambda: mem.collections.move(other, theirs),
+        lambda: mem.collections.file(note, theirs),
+    ):
+        with pytest.raises(InvalidInput):
+            across()
+    assert mem.collections.get(own) == own
+
+
+def test_a_thread_is_filed_without_its_summary_and_takes_its_collections_along(mem):
+    thread = mem.thread("t")
+    thread.configure_summary(max_messages=4)
+    thread.append(BREAD)
+    summary = thread.summary()
+    (bread,) = mem.collections.organize()
+    assert bread.size == len(BREAD) and mem.get(summary).collections == []
+    thread.delete()
+    assert paths(mem) == {}
+
+
+def test_words_taken_out_of_a_shared_memory_leave_the_recipients_collections(mem, cypher):
+    bo = mem.scope(user="bo")
+    filled(bo, BREAD[:7])
+    given = mem.add_many(text.replace("bread", "Yarrowby bread") for text in BREAD[7:])
+    copies = [mem.share(memory, user="bo") for memory in given]
+    mem.flush()
+    assert "yarrowby" in home_of(bo, copies[0])
+    for memory, text in zip(given, BREAD[7:], strict=True):
+        mem.update(memory, text=text)
+    assert "yarrowby" not in str(bo.collections.tree()).lower()
+    mem.flush()
+    assert "bread" in home_of(bo, copies[0])
+    mem.clear()
+    assert holders_of(cypher, "Yarrowby") == []

@@ -8,7 +8,7 @@ from graphmem.errors import InvalidInput
 from graphmem.evolve import asking, derived, indexing
 from graphmem.evolve.learning import answers, waiting
 from graphmem.evolve.learning.reading import Stale
-from graphmem.ingest import drafting, update
+from graphmem.ingest import drafting, threads, update
 from graphmem.ingest.delete import erase
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_USER
@@ -87,6 +87,7 @@ def approve(backend: Backend, scope: Scope, given: MemoryOrId, correction: Corre
         if new.data["answer"] != old.data["answer"]:
             edge = Edge(old.id, "SUPERSEDES", answer, BY_USER, reason="a reviewer corrected it", since=change.now)
             relations.connect(change, [edge])
+            threads.summarise_afresh(backend, change, answer)
         lineage.refresh_status(change, [old.id, answer])
         return update.locked(change, old.id)
 

@@ -12,11 +12,12 @@ from typing import Any, TypedDict
 from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound, ReadOnly
 from graphmem.evolve import indexing, makers
+from graphmem.evolve.collections.erasing import erasing
 from graphmem.ingest.delete import erase
 from graphmem.model.records import Deleted, Memory, MemoryOrId
 from graphmem.model.relations import BY_MODEL, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope, Space
-from graphmem.store import annotations, derivations, entities, lineage, memories, passages, relations, shares
+from graphmem.store import annotations, derivations, entities, filings, lineage, memories, passages, relations, shares
 from graphmem.store.shares import Original
 from graphmem.store.spaces import Change, new_id
 
@@ -155,11 +156,14 @@ def _revise(backend: Backend, change: Change, old: Memory, original: Original) -
 
 
 def _reword(backend: Backend, change: Change, copy: Memory, original: Original) -> None:
-    annotations.drop(change, [copy.id])
-    passages.remove(change, [copy.id])
-    entities.unmention(change, [copy.id])
-    relations.drop_made_by(change, copy.id, [BY_MODEL, BY_SIMILARITY, BY_WORDING])
-    _index(change, copy, original)
-    if made := derivations.descendants(change, [copy.id]):
-        erase(backend, change, [memory.id for memory in made])
-        makers.after_erasure(backend, change, made)
+    made = derivations.descendants(change, [copy.id])
+    with erasing(change, [copy.id]):
+        annotations.drop(change, [copy.id])
+        passages.remove(change, [copy.id])
+        entities.unmention(change, [copy.id])
+        relations.drop_made_by(change, copy.id, [BY_MODEL, BY_SIMILARITY, BY_WORDING])
+        filings.release(change, copy.id, even_by_hand=False)
+        _index(change, copy, original)
+        if made:
+            erase(backend, change, [memory.id for memory in made])
+            makers.after_erasure(backend, change, made)

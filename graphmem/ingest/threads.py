@@ -81,6 +81,11 @@ def after_clearing(backend: Backend, scope: Scope, filters: Filters) -> None:
 
 def after_update(backend: Backend, change: Change, old: Memory, new: Memory) -> None:
     if old.thread and (old.text, old.at, old.expires) != (new.text, new.at, new.expires):
-        for outdated in summaries.covering(change, [old.id]):
-            erase(backend, change, [outdated.id])
-            summary.rebuild(backend, change, outdated)
+        summarise_afresh(backend, change, old.id)
+
+
+def summarise_afresh(backend: Backend, change: Change, message: str) -> None:
+    """Erase the summary that this message went into, and have it made again."""
+    for outdated in summaries.covering(change, [message]):
+        erase(backend, change, [outdated.id])
+        summary.rebuild(backend, change, outdated)

@@ -15,7 +15,10 @@ PERSONALITY, REFLECTION = "personality", "reflection"
 MOST_RULES = 20
 MOST_MESSAGES = 30  # that one call reads
 REFLECT_AFTER = 50.0
-_RESERVED = (PERSONALITY, REFLECTION, "message", "summary", "insight", "pattern", "fact", "document")
+_RESERVED = (
+    *(PERSONALITY, REFLECTION, "message", "summary", "insight", "pattern", "fact"),
+    *("concept", "document", "image", "audio", "video"),
+)
 
 Trigger = Literal["idle", "liked", "demand"]
 Speaking = Literal["user", "assistant", "tool"]

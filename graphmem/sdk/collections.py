@@ -80,6 +80,7 @@ class Collections(Part):
     def move(self, path: PathOrCollection, parent: PathOrCollection | None) -> Collection:
         """Put it below another, which is made if need be. None makes it a root."""
         space, path = self._locate(path)
+        _require_in(space, [parent])
         above = self._checked(path=path, parent=parent and _path(parent)).parent
         return self._move(space, path, ".".join(filter(None, [above, path.rpartition(".")[2]])))
 
@@ -88,6 +89,7 @@ class Collections(Part):
         given: Sequence[Any] = paths if isinstance(paths, builtins.list | tuple) else [paths]
         args = checked(MergeArgs, {"paths": [*map(_path, given)], "into": self._checked(path=_path(into)).path})
         space = self._locate(given[0])[0] if given else self._scope.home
+        _require_in(space, [*given, into])
         self._change(space, partial(curating.merge, paths=args.paths, into=args.into, llm=self._llm))
         return self._get(space, args.into)
 
@@ -99,12 +101,12 @@ class Collections(Part):
     def file(self, id: MemoryOrId, path: PathOrCollection) -> Memory:
         """Put a memory in a collection, first of those that it is in. From then on jobs leave it where it is."""
         first = self._checked(path=_path(path)).path
-        return self._refile(id, lambda paths: [first, *(other for other in paths if other != first)])
+        return self._refile(id, path, lambda paths: [first, *(other for other in paths if other != first)])
 
     def unfile(self, id: MemoryOrId, path: PathOrCollection) -> Memory:
         """Take a memory out of a collection and those below it. From then on jobs leave it where it is."""
         left = self._checked(path=_path(path)).path
-        return self._refile(id, lambda paths: [other for other in paths if not lies_in(other, left)])
+        return self._refile(id, path, lambda paths: [other for other in paths if not lies_in(other, left)])
 
     def guide(self, *, persona: str | None = None, priorities: Sequence[str] = ()) -> None:
         """Tell the LLM whose memories these are, and which subjects matter. With no argument, stop doing so."""
@@ -124,7 +126,9 @@ class Collections(Part):
     def _locate(self, given: PathOrCollection) -> tuple[Space, str]:
         path, home = self._checked(path=_path(given)).path, self._scope.home
         spaces = sorted(self._owned(), key=lambda space: space != home)
-        if isinstance(given, Collection) and given.scope in spaces:
+        if isinstance(given, Collection):
+            if given.scope not in spaces:
+                raise Tree.missing(path)
             return given.scope, path
         return next((space for space in spaces if Tree.read(self._runtime.db, space).find(path)), home), path
 
@@ -137,7 +141,9 @@ class Collections(Part):
         self._change(space, partial(curating.move, path=path, target=target, llm=self._llm))
         return self._get(space, target)
 
-    def _refile(self, id: MemoryOrId, edit: Callable[[builtins.list[str]], builtins.list[str]]) -> Memory:
+    def _refile(
+        self, id: MemoryOrId, path: PathOrCollection, edit: Callable[[builtins.list[str]], builtins.list[str]]
+    ) -> Memory:
         def refile(change: Change) -> Memory:
             memory = locked(change, target.id)
             curating.refile(change, memory, edit(memory.collections))
@@ -145,6 +151,7 @@ class Collections(Part):
 
         with self._runtime.call() as backend:
             target = memories.owned(backend.db, self._scope, id)
+            _require_in(target.scope, [path])
             return backend.change(target.scope, refile, repeatable=True)
 
     def _get(self, space: Space, path: str) -> Collection:
@@ -173,6 +180,13 @@ class Collections(Part):
 
 def _path(given: Any) -> Any:
     return given.path if isinstance(given, Collection) else given
+
+
+def _require_in(space: Space, given: Sequence[Any]) -> None:
+    """Or its path would be taken for a namesake in this space."""
+    for each in given:
+        if isinstance(each, Collection) and each.scope != space:
+            raise InvalidInput(f"The collection {each.path!r} is not in {space}, and nothing crosses a space.")
 
 
 def _by_size(collections: list[Collection]) -> list[Collection]:

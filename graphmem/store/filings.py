@@ -18,7 +18,7 @@ WITH m, COLLECT { MATCH (m)-[r:IN_COLLECTION]->(c) RETURN c.path ORDER BY r.rank
 SET m.collections = CASE WHEN paths <> [] THEN paths END RETURN collect(m.id)"""
 # What jobs file by meaning. The rest has no topic, or has been placed by a person or by its category.
 _FREE = """coalesce(m.filed_by, 'topic') = 'topic' AND coalesce(m.role, 'user') IN ['user', 'assistant']
-AND NOT m.kind IN ['profile', 'personality']"""
+AND NOT m.kind IN ['profile', 'personality'] AND coalesce(m.made_by, '') <> 'summary'"""
 _AWAITS_CATEGORY = """(m.category IS NOT NULL
 OR EXISTS { (m)<-[:FOR]-(j:Job {kind: 'enrich'}) WHERE j.due IS NOT NULL })"""
 _MOST_PASSAGES = 16

@@ -61,6 +61,13 @@ def is_supervised(reader: Reader, scope: Scope) -> bool:
     return any(config.applying(reader, space, SUPERVISION).get(SUPERVISION) for space in spaces)
 
 
+def are_for_review(reader: Reader, space: Space, ids: Sequence[str]) -> bool:
+    """Whether only a reviewer may make a Q&A of these messages: the space is supervised, or they have been held."""
+    return is_supervised(reader, Scope(**space.model_dump())) or any(
+        qa.made_by == MADE_BY and "review" in qa.metadata for qa in derivations.made_from(reader, ids)
+    )
+
+
 def hold_for_review(change: Change, scope: Scope, new: Sequence[Memory]) -> None:
     answers = [memory for memory in new if memory.thread and is_answer(memory)]
     if answers and change.may_be_supervised and is_supervised(change.reader, scope):

@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from graphmem.backend import Backend
 from graphmem.evolve import asking, derived
-from graphmem.evolve.learning import items, profile, waiting
+from graphmem.evolve.learning import answers, items, profile, waiting
 from graphmem.evolve.learning.evidence import Said
 from graphmem.evolve.learning.reading import NOTHING, Proposal, Reading, Stale
 from graphmem.model.records import Memory
-from graphmem.model.rules import EPISODE, MOST_MESSAGES, PROFILE, Learned, Rule, RunArgs
+from graphmem.model.rules import EPISODE, MOST_MESSAGES, PROFILE, QA, Learned, Rule, RunArgs
 from graphmem.model.scope import Space
 from graphmem.model.threads import INSTRUCTING_ROLES
 from graphmem.store import jobs, learning, memories
@@ -110,8 +110,10 @@ def _of_a_like(backend: Backend, rule: Rule, space: Space, messages: Sequence[Me
 
 
 def _propose(backend: Backend, reading: Reading) -> Proposal:
-    roles = {said.role for said in reading.citable}
+    roles, ids = {said.role for said in reading.citable}, [said.memory.id for said in reading.new]
     if not roles or (reading.rule.name == EPISODE and roles == {"user"} != set(reading.rule.roles)):
+        return NOTHING
+    if reading.rule.name == QA and answers.are_for_review(backend.db, reading.space, ids):
         return NOTHING
     propose = profile.propose if reading.rule.name == PROFILE else items.propose
     return propose(backend, reading)
