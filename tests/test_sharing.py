@@ -53,6 +53,8 @@ def test_a_copy_follows_corrections_and_archiving(mem, bo):
     assert ids(bo.search("Porto")) == [copy.id]
     mem.archive(porto)
     assert (bo.get(copy).status, bo.search("Porto")) == ("archived", [])
+    with pytest.raises(ReadOnly):
+        bo.restore(copy)
     mem.restore(porto)
     assert bo.get(copy).status == "current"
     bo.archive(copy)

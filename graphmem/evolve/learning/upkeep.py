@@ -1,9 +1,10 @@
 """What becomes of learned memories when a source is erased or updated, and which changes by hand they refuse."""
 
 from collections.abc import Collection
+from datetime import UTC, datetime
 
 from graphmem.backend import Backend
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, ReadOnly
 from graphmem.evolve import derived, indexing
 from graphmem.evolve.learning import answers, evidence, personality, profile, reflection, waiting
 from graphmem.evolve.portraits import PERSONALITY, PROFILE
@@ -99,8 +100,10 @@ def _about(portrait: Memory) -> str:
 
 
 def require_editable(memory: Memory, fields: Collection[str]) -> None:
-    """The next run would undo the one change, and the other would get round a review."""
+    """Refuse what the next run would undo, and what would get round a review or the owner of a shared memory."""
     if memory.made_by in (PROFILE.made_by, PERSONALITY.made_by) and set(fields) & set(_FROM_THE_LEDGER):
         raise InvalidInput(f"A {memory.kind} is worked out from its sources. Change it with {memory.kind}.set().")
     if answers.is_unreviewed(memory):
         raise InvalidInput(f"Memory {memory.id} waits for a review. Use supervision.approve, correct or reject.")
+    if memory.origin and memory.expires and memory.expires <= datetime.now(UTC):
+        raise ReadOnly(f"Memory {memory.id} is archived by {memory.origin}, which shared it and alone can restore it.")
