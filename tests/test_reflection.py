@@ -128,3 +128,10 @@ def test_a_persons_word_retires_an_assistants_later_one(smart, model):
     _, wrong = contradicting(smart, {"text": "I live in Braga"}, {"text": "You live in Porto", "role": "assistant"})
     model.on("verdict", {"verdicts": [ruling("later_is_wrong", "Braga", "Porto")]})
     assert [each.retired for each in smart.reflect().verdicts] == [wrong.id]
+
+
+def test_a_memory_repeated_is_no_insight(smart, model):
+    smart.add_many(["I skipped rowing again", "I slept badly"])
+    model.on("reflect", {"insights": [insight("I skipped rowing again.", [1])], "patterns": []})
+    found = smart.reflect()
+    assert (found.insights, found.rejected) == ([], 1)

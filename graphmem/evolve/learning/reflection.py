@@ -12,7 +12,7 @@ from graphmem.evolve.learning import evidence, items, verdicts
 from graphmem.evolve.learning.evidence import Said
 from graphmem.evolve.learning.reading import Stale
 from graphmem.language.names import names
-from graphmem.language.support import substance
+from graphmem.language.support import quotes, substance
 from graphmem.model.records import Memory
 from graphmem.model.reflections import Reflection
 from graphmem.model.rules import REFLECTION
@@ -166,6 +166,8 @@ def _draft(backend: Backend, kind: str, proposed: Any, shown: Sequence[Said], ne
 
 def _is_about(description: str, cited: Sequence[Said]) -> bool:
     """A conclusion has words of its own, but it must speak of its evidence, and name nobody that this does not."""
+    if any(quotes(description, said.text) for said in cited):
+        return False
     held: set[str] = set().union(*(said.terms for said in cited))
     people = substance(" ".join(f"{said.memory.speaker or ''} {said.memory.author or ''}" for said in cited))
     # A capital that only opens a sentence makes no name.
