@@ -438,6 +438,29 @@ def test_the_command_exports_a_user(full, tmp_path):
     assert records_of(path)[:-1] == records_of(exported)[:-1]
 
 
+def test_the_command_restores_an_export(mem, namespace, tmp_path):
+    def run(*options):
+        return CliRunner().invoke(app, ["import", str(path), *options])
+
+    note = mem.add("The boiler code is 4471")
+    path = mem.export(tmp_path / "ana.jsonl.gz").path
+    mem.delete(note)
+    assert f"Would restore 1 memory in 1 space. 0 were there already.\n  {mem.space}\n" in run("--dry-run").output
+    refusal = run("--user", "bo", "--column", "text=a", "--enrich")
+    assert refusal.exit_code and "Leave out --user, --column, --enrich." in f"{refusal.output}{refusal.exception}"
+    assert mem.count() == 0
+    assert json.loads(run("--no-enrich", "--json").stdout)["memories"] == 1
+    assert mem.get(note).text == note.text
+
+
+def test_a_reshaped_export_is_not_read_as_records(full, mem, tmp_path):
+    lines = full[1].read_bytes().splitlines()
+    for content in (b"\n".join(lines[1:]), b"[%s]" % b",".join(lines), b"\n".join([b"x" + lines[0], *lines[1:]])):
+        (tmp_path / "a.jsonl").write_bytes(content)
+        with pytest.raises(InvalidInput, match=r"a\.jsonl, line \d.* own export"):
+            mem.import_from(tmp_path / "a.jsonl")
+
+
 def test_a_restore_leaves_a_renamed_collection_as_it_is(mem, tmp_path):
     kept, gone = mem.add_many([{"text": text, "collection": "work.old"} for text in FILLER[:2]])
     path = mem.export(tmp_path / "before.jsonl").path

@@ -49,6 +49,16 @@ def test_markdown_however_it_was_saved(encoding, newline):
     assert [place for place, _ in outline(content)] == ["One > Two b, line 1", "Three, line 13"]
 
 
+def test_front_matter_with_stray_white_space():
+    content = read("a.md", b"\n---  \n\ntitle: Fees\t\n---  \n# Rates  \nTen.")
+    assert (content.title, [place.heading for place in content.landmarks]) == ("Fees", ["Rates"])
+
+
+def test_a_nul_is_refused_at_its_line():
+    with pytest.raises(InvalidInput, match="line 2 has a NUL"):
+        read("a.txt", b"Line one\nTwo\0")
+
+
 def test_html():
     page = """<html><head><title>Fees</title><meta charset="windows-1252"></head><body><nav>Home</nav>
     <script>x()</script><h1>Café</h1><p>See <a href="/x">the_list</a>.<img src="data:image/png;base64,AA">

@@ -178,6 +178,13 @@ def test_a_model_rolls_the_summary_up_within_its_cap(smart, model, monkeypatch):
     assert smart.update(document, "Nothing is left.").summary == "Nothing is left."
 
 
+def test_an_answer_that_is_only_the_title_leaves_the_extract(smart, model):
+    model.on("document_summary", {"summary": "The document describes Harbour rules."})
+    document = smart.documents.add_text("\n\n".join(paragraphs(3)), title="Harbour rules")
+    assert smart.flush().failed == 0 and model.asked("document_summary")
+    assert smart.get(document).summary == document.summary
+
+
 def test_the_command(root, namespace, file):
     def run(*arguments, code=0, **options):
         result = CliRunner().invoke(app, ["documents", *map(str, arguments), "--namespace", namespace], **options)

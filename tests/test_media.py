@@ -20,6 +20,7 @@ from graphmem.interfaces.cli import app
 from graphmem.model import limits
 from graphmem.model.media import SAMPLE_RATE, Spoken
 from graphmem.providers import decoding, senses
+from graphmem.recall import pictures
 from tests.samples import drawing, picture, recording, saved, tone
 from tests.support import eventually, holders_of, ids
 
@@ -29,7 +30,7 @@ COLOURS = ("red", "green", "blue", "navy")
 class ColourSight:
     """Sees the colour in the middle, and reads the names of colours."""
 
-    reads_words, sharpness = True, 20.0
+    reads_words, sharpness, floor = True, 20.0, -1.0
 
     def see(self, images):
         return self._unit([[*image.getpixel((image.width // 2, image.height // 2)), 80] for image in images])
@@ -142,6 +143,14 @@ def test_pictures_are_found_by_pictures_and_by_words(mem):
     for wrong in ({}, {"query": "red", "like": red}, {"image": recording("wav", sound=tone(1))}, {"like": note}):
         with pytest.raises(InvalidInput):
             mem.media.search(**wrong)
+
+
+def test_words_must_also_pass_the_models_own_floor():
+    sight = ColourSight()
+    words, frame = sight.read(["red"])[0], sight.see([Image.new("RGB", (2, 2), "red")])[0]
+    assert pictures._fit(sight, words, frame) > 0.9
+    sight.floor = 0.99
+    assert pictures._fit(sight, words, frame) < 0.5
 
 
 def test_a_hit_in_a_video_gives_its_time(mem, film):

@@ -8,7 +8,7 @@ from graphmem.backend import Backend
 from graphmem.evolve import asking
 from graphmem.language import gists
 from graphmem.language.passages import cut
-from graphmem.language.support import supported
+from graphmem.language.support import substance, supported
 from graphmem.model.records import Memory
 from graphmem.store import documents, memories
 from graphmem.store.jobs import Claim
@@ -69,6 +69,7 @@ def _summary(backend: Backend, memory: Memory, text: str) -> str:
     material = {"title": memory.title, "text": text}
     answer = asking.ask(backend, memory.scope, KIND, material, Answer, max_tokens=_MOST_TOKENS)
     # The model may speak of "the document" and what it "describes".
-    sources = [text, memory.title or "", "document text describes covers explains lists"]
-    kept = " ".join(sentence for sentence in gists.sentences(answer.summary) if supported(sentence, sources))
-    return gists.extract(kept or text)
+    framing = f"{memory.title or ''} document text describes covers explains lists"
+    kept = " ".join(sentence for sentence in gists.sentences(answer.summary) if supported(sentence, [text, framing]))
+    # A weak model answers with the title, which says less than an extract.
+    return gists.extract(kept if substance(kept) - substance(framing) else text)

@@ -17,6 +17,7 @@ _WINDOW = 30 * SAMPLE_RATE  # what Whisper hears at once
 _BLOCK = SAMPLE_RATE // 10
 _PAUSE_SOUGHT = 5 * SAMPLE_RATE
 _SILENT = 0.002
+_UNRELATED = -8.0  # in SigLIP's own log-odds, which are low even for a true caption
 
 
 def _pretrained(loader: Any, model: str, cache: Path) -> Any:
@@ -45,6 +46,8 @@ class ImageModel:
         self._processor = _pretrained(transformers.AutoImageProcessor, name, cache)
         self.reads_words = hasattr(self._model, "get_text_features")
         self.sharpness = float(self._model.logit_scale.detach().exp()) if self.reads_words else 0.0
+        bias = getattr(self._model, "logit_bias", None)
+        self.floor = -1.0 if bias is None else (_UNRELATED - float(bias.detach())) / self.sharpness
         self._tokenizer: Any = _pretrained(transformers.AutoTokenizer, name, cache) if self.reads_words else None
 
     def see(self, images: Sequence[Image]) -> Floats:

@@ -27,6 +27,7 @@ class Sight(Hashable, Protocol):
 
     reads_words: bool
     sharpness: float  # turns a cosine between words and a picture into log-odds
+    floor: float  # a cosine below which words surely don't fit a picture, or -1 if the model tells none
 
     def see(self, images: "Sequence[Image]") -> Floats: ...
 

@@ -43,7 +43,8 @@ def _rivals(model: Sight) -> Floats:
 
 
 def _fit(model: Sight, words: Floats, frame: Floats) -> float:
-    lead = model.sharpness * float(words @ frame - (_rivals(model) @ frame).max())
+    # Without the floor, any words would do for a picture that fits none of the rivals.
+    lead = model.sharpness * float(words @ frame - max((_rivals(model) @ frame).max(), model.floor))
     return float(1 / (1 + np.exp(-np.clip(lead, -30, 30))))
 
 

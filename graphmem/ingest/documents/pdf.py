@@ -1,5 +1,6 @@
 """PDF files that have a text layer."""
 
+import logging
 import re
 from collections.abc import Iterator
 from io import BytesIO
@@ -14,6 +15,9 @@ from graphmem.ingest.documents.content import Allowance, Content, require_modest
 from graphmem.language.pages import without_running_lines
 from graphmem.language.passages import LONG_TOKENS, is_longer
 from graphmem.language.places import joined
+
+# Its remarks on odd files name none, and would go to standard error unless the application has set up logging.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 # What programs write there when the author gave no title.
 _NO_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|.*\.\w{3,4}")

@@ -12,8 +12,8 @@ from graphmem.errors import InvalidInput
 from graphmem.ingest.documents.content import Allowance, Content
 from graphmem.model.places import Landmark
 
-_FRONT_MATTER = re.compile(r"---\n(\w[\w -]*:.{0,5000}?\n)---(?:\n|\Z)", re.DOTALL)
-_TITLE = re.compile(r"""^title: *["']?(\S.*?)["']? *$""", re.MULTILINE | re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\n*---[ \t]*\n+(\w[\w -]*:.{0,5000}?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_TITLE = re.compile(r"""^title: *["']?(\S.*?)["']?[ \t]*$""", re.MULTILINE | re.IGNORECASE)
 _LONGEST_HEADING = 100
 
 
@@ -41,7 +41,8 @@ def decoded(data: bytes, encoding: str | None) -> str:
             f"It is not {error.encoding} text (line {line}). Save it as UTF-8, or name its encoding, such as cp1252."
         ) from None
     if "\0" in found:
-        raise InvalidInput("It is not text, nor of a format that can be read.")
+        line = found.count("\n", 0, found.index("\0")) + 1
+        raise InvalidInput(f"It is not text, nor of a format that can be read: line {line} has a NUL character.")
     return found.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from graphmem.errors import InvalidInput
 from graphmem.ingest.imports import chatgpt, claude, mcp_memory, mem0
 from graphmem.ingest.imports.dates import Dates
 from graphmem.ingest.imports.entries import Entry, Found, Remark, Unusable
@@ -14,6 +15,7 @@ _READERS: list[tuple[Callable[[Any], bool], Callable[[Any, str, Dates], Iterator
 ]
 _MESSAGE_LISTS = ("messages", "conversation", "conversations", "history", "turns")
 _DEEPEST = 4
+_OUR_EXPORT = ("graphmem export", "space", "node", "part", "relationship", "job")
 
 
 class Records:
@@ -40,6 +42,11 @@ class Records:
             value = {"messages": value}
         if not isinstance(value, dict):
             raise Unusable("it is neither a text nor an object", value)
+        if "crc" in value and value.get("type") in _OUR_EXPORT:
+            raise InvalidInput(
+                f"{place} is from graphmem's own export, which is restored only as it was written: "
+                "whole, unedited, and not from a folder or a zip. Give `graphmem import` that file."
+            )
         for fits, read in _READERS:
             if fits(value):
                 return read(value, place, self._dates)

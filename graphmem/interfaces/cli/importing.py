@@ -17,6 +17,7 @@ from graphmem.sdk.importing import is_backup
 
 _PASSWORD = "GRAPHITI_NEO4J_PASSWORD"
 _STAGES = {"checking": "Checking", "importing": "Importing", "linking": "Linking and filing"}
+_FLAGS = {"columns": "--column", "day_first": "--day-first and --month-first"}
 _SHOWN_SPACES = 10
 _FILES, _GRAPH = "Reading files", "Reading a Graphiti graph"
 
@@ -60,25 +61,37 @@ def import_(
 
 
 def _restore(common: Common, source: str, dry_run: bool, wait: bool, options: dict[str, Any]) -> None:
-    if extra := [name for name in (*common.arguments, *options) if name != "home"]:
+    needless = [name for name, item in (common.arguments | options).items() if (name, item) != ("enrich", False)]
+    if extra := [_FLAGS.get(name, "--" + name.replace("_", "-")) for name in needless if name != "home"]:
         raise InvalidInput(
             f"{source} is graphmem's own export, which goes back as it is to the spaces that it came from. "
-            f"Leave out {', '.join('--' + name.replace('_', '-') for name in extra)}."
+            f"Leave out {', '.join(extra)}."
         )
     with common.open() as mem, output.progress("Restoring") as advance:
         done = mem.admin.restore(source, dry_run=dry_run, progress=advance)
-        if wait and not dry_run:
-            mem.flush()
+        waiting = mem.flush().waiting if wait and not dry_run else 0
     spaces = output.counted(len(done.spaces), "space", "spaces")
+    files = f" and {output.counted(done.files, 'media file', 'media files')}" if done.files else ""
     lines = [
-        f"{'Would restore' if dry_run else 'Restored'} {output.counted(done.memories)} in {spaces}. "
+        f"{'Would restore' if dry_run else 'Restored'} {output.counted(done.memories)}{files} in {spaces}. "
         f"{done.kept:,} were there already."
     ]
+    lines += _places([output.brief(str(space)) for space in done.spaces])
+    if done.reembedded:
+        lines.append(f"Passages with no vector from this store's embedder, which embeds them: {done.reembedded:,}.")
     if done.skipped:
         lines.append(f"Skipped {done.skipped:,} shared copies whose originals are not in the file.")
     if done.held_jobs:
         lines.append(f"{done.held_jobs:,} jobs would call an LLM, and wait for `graphmem worker --retry`.")
+    if waiting:
+        lines.append(f"Jobs: {waiting:,} waiting. See `graphmem status`.")
     output.show(common.as_json, done, lines)
+
+
+def _places(spaces: list[str]) -> Iterator[str]:
+    yield from (f"  {space}" for space in spaces[:_SHOWN_SPACES])
+    if len(spaces) > _SHOWN_SPACES:
+        yield f"  and {len(spaces) - _SHOWN_SPACES:,} more spaces, which --json lists"
 
 
 def _columns(pairs: list[str] | None) -> dict[str, str] | None:
@@ -130,9 +143,7 @@ def _lines(result: Imported, dry_run: bool) -> Iterator[str]:
     read = output.counted(result.added + result.updated + result.unchanged)
     formats = f" ({', '.join(result.formats)})" if result.formats else ""
     yield f"{'Would import' if dry_run else 'Imported'} {read}{formats}: {', '.join(counts)}."
-    yield from (f"  {to.memories:,} in {output.brief(str(to.space))}" for to in result.spaces[:_SHOWN_SPACES])
-    if len(result.spaces) > _SHOWN_SPACES:
-        yield f"  and {len(result.spaces) - _SHOWN_SPACES:,} more spaces, which --json lists"
+    yield from _places([f"{to.memories:,} in {output.brief(str(to.space))}" for to in result.spaces])
     yield from _notices("Skipped", result.skipped)
     yield from _notices("Note on", result.warnings)
     if result.llm_calls and dry_run:
