@@ -253,9 +253,9 @@ def test_llm_calls_are_counted_and_spent_only_when_agreed(smart, model, tmp_path
         )
 
     asked = []
-    assert smart.import_from(notes("a", "kayak")).llm_calls > 0
-    assert not smart.import_from(notes("b", "gate"), enrich=lambda plan: asked.append(plan.added)).enriched
-    assert (asked, model.requests) == ([3], [])
+    assert smart.import_from(notes("a", "kayak"), wait=False).llm_calls > 0
+    declined = smart.import_from(notes("b", "gate"), enrich=lambda plan: asked.append(plan.added))
+    assert (declined.enriched, asked, model.requests) == (False, [3], [])
     done = smart.import_from(notes("c", "shed"), enrich=lambda _: True)
     assert done.enriched and len(model.asked("enrich")) == done.llm_calls
     assert counts(smart.import_from(notes("c", "barn"))) == (0, 3, 0)
