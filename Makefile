@@ -32,5 +32,5 @@ lint: .venv/installed-dev
 
 .venv/media/installed: pyproject.toml
 	$(PYTHON) -m venv .venv/media
-	$(MEDIA_BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev,media]" piper-tts
+	$(MEDIA_BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev,media]" piper-tts scikit-image
 	touch $@

@@ -56,11 +56,6 @@ def recall_at(k: int, ranked: Sequence[int], evidence: Set[int]) -> float:
     return len(set(ranked[:k]).intersection(evidence)) / len(evidence)
 
 
-def all_at(k: int, ranked: Sequence[int], evidence: Set[int]) -> float:
-    """1 if all the evidence is among the first k, otherwise 0."""
-    return float(recall_at(k, ranked, evidence) == 1)
-
-
 def locomo(path: str | Path) -> list[Corpus]:
     """LoCoMo: a corpus a conversation, with the questions of categories 1 to 4 that have evidence."""
     return [_locomo_corpus(sample) for sample in _read(path)]

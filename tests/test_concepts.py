@@ -58,6 +58,14 @@ def test_defining_again_keeps_id_history_and_place(mem):
     assert mem.concepts.define("Boss", "Someone else.").id != mem.concepts.get("chief").id == first.id
 
 
+def test_a_concept_is_not_renamed_to_anothers_name(mem):
+    mem.concepts.define("Staff", "People on the payroll.")
+    crew = mem.concepts.define("Crew", "People on the boat.")
+    with pytest.raises(InvalidInput, match="already a concept"):
+        mem.update(crew, title="the staff")
+    assert mem.update(crew, title="CREW").title == "CREW"
+
+
 def test_the_tree_is_moved_and_pruned(mem, cypher):
     for name, parent in zip("abcde", [None, *"abcd"], strict=True):
         mem.concepts.define(name, f"Thornquist {name}", parent=parent)

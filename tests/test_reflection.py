@@ -31,6 +31,7 @@ def test_insights_and_patterns_must_cite_memories_that_speak_of_them(smart, mode
         insight("Rowing matters", []),
         insight("The user is a pilot", [1]),
         insight("She goes rowing with Napoleon", [1]),
+        insight("She rows early", [3], reasoning="She trains with Napoleon"),
         "junk",
     ]
     model.on("reflect", {"insights": insights, "patterns": [pattern, pattern | {"evidence": [1, 1]}]})
@@ -38,7 +39,7 @@ def test_insights_and_patterns_must_cite_memories_that_speak_of_them(smart, mode
     ((made,), (recurring,)) = found.insights, found.patterns
     cited = ids([rowing[0], rowing[2]])
     assert made.data == insight("Ana values rowing as exercise", cited, reasoning="She goes often")
-    assert (made.sources, made.confidence, found.rejected) == (cited, 0.8, 7)
+    assert (made.sources, made.confidence, found.rejected) == (cited, 0.8, 8)
     assert recurring.data == pattern | {"evidence": ids(rowing)}
     assert smart.search("what exercise does she value?")[0].memory == made
 

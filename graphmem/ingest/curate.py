@@ -11,6 +11,7 @@ from graphmem.ingest import drafting, reviewing
 from graphmem.ingest.delete import erase
 from graphmem.ingest.update import leave_restatement, locked
 from graphmem.model.drafts import Edit
+from graphmem.ingest import threads
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_USER, LinkArgs, linkable
 from graphmem.model.scope import Scope
@@ -109,6 +110,8 @@ def archive(backend: Backend, scope: Scope, memory: MemoryOrId) -> Memory:
         reopened = _leave_merge(change, memory)
         lineage.set_archived(change, [memory.id], change.now)
         lineage.refresh_status(change, [memory.id])
+        if memory.thread and not memory.made_by:
+            threads.summarise_afresh(backend, change, memory.id)
         truth.reconsider(backend, change, reopened)
 
     return _changing(backend, memories.owned(backend.db, scope, memory), work)

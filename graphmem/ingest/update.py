@@ -18,6 +18,7 @@ from graphmem.model.relations import BY_KEY, BY_MODEL, BY_SIMILARITY, BY_WORDING
 from graphmem.model.scope import Scope
 from graphmem.store import (
     annotations,
+    concepts,
     derivations,
     entities,
     filings,
@@ -58,6 +59,7 @@ def apply(backend: Backend, change: Change, id: str, fields: dict[str, Any], pre
     new = drafting.edited(old, fields)
     if new == old:
         return old
+    concepts.require_free_name(change, old, new)
     if wording(new) != wording(old) or new.at != old.at:
         old = _without_enrichment(backend, change, old)
         new = drafting.edited(old, fields)

@@ -22,7 +22,8 @@ def _column(values: object) -> Floats:
 def card_signals(cards: Sequence[Card], query: Query, uses_words: bool) -> Signals:
     """Those that don't change as the pool grows."""
     signals = {
-        "verbatim": _column([card.text == query.text for card in cards]),
+        # A question that is asked again wants its answer, and not itself.
+        "verbatim": _column([card.text == query.text and not (card.asks and card.thread) for card in cards]),
         "is_question": _column([card.asks for card in cards]),
         "subject_is_named": _column([card.thread is None and _subject_is_named(card, query) for card in cards]),
     }

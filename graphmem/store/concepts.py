@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from graphmem.errors import InvalidInput
+from graphmem.language.names import name_key
 from graphmem.model.records import Memory
 from graphmem.store import lucene
 from graphmem.store.database import Reader, value
@@ -20,6 +22,14 @@ def named(reader: Reader, spaces: Sequence[str], key: str) -> list[Memory]:
     match = f"""{_CONCEPTS} AND m.defines = $key AND m.title IS NOT NULL AND m.status IN ['current', 'archived']
     WITH m ORDER BY m.status DESC, m.recorded_at DESC"""
     return matching(reader, match, spaces=list(spaces), key=key)
+
+
+def require_free_name(reader: Reader, old: Memory, new: Memory) -> None:
+    """An update may not give a space a second concept of one name."""
+    if new.kind == "concept" and new.title and (old.kind, old.title) != (new.kind, new.title):
+        others = named(reader, [new.scope.key], name_key(new.title))
+        if any(other.id != new.id and not other.shared_from for other in others):
+            raise InvalidInput(f"There is already a concept {new.title!r}. Delete it first, or choose another name.")
 
 
 def parents(reader: Reader, spaces: Sequence[str]) -> dict[str, str | None]:

@@ -159,7 +159,9 @@ def listed(reader: Reader, spaces: Sequence[str] | None, limit: int) -> list[Job
     """Failed ones first."""
     query = f"""MATCH (j:Job) WHERE $spaces IS NULL OR j.space IN $spaces
     WITH j ORDER BY j.partial IS NOT NULL, j.due IS NOT NULL, j.due LIMIT $limit RETURN collect({_RECORD})"""
-    return [Job(**row) for row in value(reader, query, spaces=spaces, limit=limit)]
+    rows = value(reader, query, spaces=spaces, limit=limit)
+    # One that is finished during the read has lost its properties.
+    return [Job(**row) for row in rows if None not in (row["id"], row["kind"], row["attempts"])]
 
 
 class Backlog(NamedTuple):

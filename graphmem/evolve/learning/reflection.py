@@ -150,6 +150,8 @@ def _draft(backend: Backend, kind: str, proposed: Any, shown: Sequence[Said], ne
     cited = [shown[number - 1] for number in numbers]
     if not any(said.memory in new for said in cited) or not _is_about(data["description"], cited):
         return None
+    if not all(_names_only(data.get(part) or "", shown) for part in ("reasoning", "implications")):
+        return None
     sources = [*cited, *evidence.lenders(evidence.terms_in(data), cited, shown)]
     return derived.draft(
         [said.memory for said in sources],
@@ -169,10 +171,17 @@ def _is_about(description: str, cited: Sequence[Said]) -> bool:
     if any(quotes(description, said.text) for said in cited):
         return False
     held: set[str] = set().union(*(said.terms for said in cited))
-    people = substance(" ".join(f"{said.memory.speaker or ''} {said.memory.author or ''}" for said in cited))
+    return bool(evidence.terms_in(description) & held - _people(cited)) and _names_only(description, cited)
+
+
+def _people(among: Sequence[Said]) -> set[str]:
+    return substance(" ".join(f"{said.memory.speaker or ''} {said.memory.author or ''}" for said in among))
+
+
+def _names_only(text: str, among: Sequence[Said]) -> bool:
     # A capital that only opens a sentence makes no name.
-    named = substance(" ".join(names(_OPENING.sub(lambda found: found[0].lower(), description)).values()))
-    return bool(evidence.terms_in(description) & held - people) and named <= held | people
+    named = substance(" ".join(names(_OPENING.sub(lambda found: found[0].lower(), text)).values()))
+    return named <= _people(among).union(*(said.terms for said in among))
 
 
 def _repeats(new: Memory, old: Memory) -> bool:
