@@ -68,12 +68,20 @@ def start_up() -> None:
     """With an empty home and cache. A closed port stands for the repository, so that nothing is fetched."""
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "timer", "version": "1"}}
     with tempfile.TemporaryDirectory() as folder:
-        empty = {"GRAPHMEM_HOME": folder, "GRAPHMEM_CACHE": folder, "GRAPHMEM_MAVEN_MIRROR": f"http://127.0.0.1:{free_port()}"}
+        empty = {
+            "GRAPHMEM_HOME": folder,
+            "GRAPHMEM_CACHE": folder,
+            "GRAPHMEM_MAVEN_MIRROR": f"http://127.0.0.1:{free_port()}",
+        }
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         start = time.perf_counter()
         with subprocess.Popen([*GRAPHMEM, "mcp"], env=os.environ | empty, **pipes) as server:
             for id, (method, params) in enumerate([("initialize", hello), ("tools/list", {})]):
-                print(json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}), file=server.stdin, flush=True)
+                print(
+                    json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}),
+                    file=server.stdin,
+                    flush=True,
+                )
                 assert "result" in json.loads(server.stdout.readline())
             print(f"From the MCP server's launch to its list of tools: {time.perf_counter() - start:.2f} s")
             server.kill()

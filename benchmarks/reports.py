@@ -43,7 +43,9 @@ def main() -> None:
         if not mem.admin.report("collections", user=mem.space.user):
             mem.collections.organize()
         tie(mem)
-        print(f"{mem.admin.stats().memories:,} memories in the store. Seconds: the first run, and the median of three more.")
+        print(
+            f"{mem.admin.stats().memories:,} memories in the store. Seconds: the first run, and the median of three more."
+        )
         for report in mem.admin.reports():
             first, *later = seconds([partial(mem.admin.report, report.name)] * 4)
             print(f"{report.name}: {first:.2f}, {median(later):.2f}", flush=True)

@@ -55,6 +55,8 @@ def outcomes(client: Callable[..., GraphMem], model: str, others: list[str], cas
         client(user=user, llm_model="none of these", worker=False) as writer,
         client(user=user, llm_model=model) as mem,
     ):
+        for rule in ("profile", "episode"):  # they retire nothing, and a real model is slow
+            mem.rules.update(rule, enabled=False)
         first = truth.store_turn(writer, case, "first")
         second = truth.store_turn(mem, case, "second")
         left = mem.flush(timeout=7200)

@@ -7,11 +7,10 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
 from graphmem.evolve import forgetting, indexing, keys, merge, truth, vocabulary
 from graphmem.evolve.learning.upkeep import require_editable
-from graphmem.ingest import drafting, reviewing
+from graphmem.ingest import drafting, reviewing, threads
 from graphmem.ingest.delete import erase
 from graphmem.ingest.update import leave_restatement, locked
 from graphmem.model.drafts import Edit
-from graphmem.ingest import threads
 from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_USER, LinkArgs, linkable
 from graphmem.model.scope import Scope

@@ -6,6 +6,7 @@ Every search asks the database whether the spaces have been written to, so none 
 import threading
 import time
 from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 from graphmem.model.scope import Scope
 from graphmem.recall.shelf import Shelf
@@ -18,6 +19,14 @@ _MOST_CARDS = 12_000
 _MOST_SCOPES = 256
 # Edits made by hand in Cypher are in no space's log, so this is how long they can go unseen.
 _LIFETIME_SECONDS = 300
+
+
+class _Listing(NamedTuple):
+    """The passages on an earlier shelf, and the memories that have changed since."""
+
+    states: list[SpaceState]
+    passages: list[str]
+    changed: set[str]
 
 
 class Snapshot:
@@ -33,6 +42,7 @@ class Snapshot:
         self.searched = cards is not None
         self.own_writes = -1  # the client's count of writes when this was last found to be up to date
         self.shelf: Shelf | None = None
+        self._earlier: _Listing | None = None
         self.frequencies: dict[str, int] = {}
         self.mentions: dict[str, tuple[int, list[str]]] = {}
 
@@ -41,6 +51,12 @@ class Snapshot:
         return (self.spaces, self.speakers) == (other.spaces, other.speakers)
 
     def passages(self, reader: Reader) -> list[str]:
+        """All of them. After plain additions, only the new ones are listed."""
+        if earlier := self._earlier:
+            clocks = {state.key: state.clock for state in earlier.states}
+            ids = list(dict.fromkeys([*earlier.passages, *passages.ids_since(reader, clocks, earlier.changed)]))
+            if len(ids) - len(earlier.passages) == self.size - sum(state.size for state in earlier.states):
+                return ids
         return passages.ids_in(reader, self.spaces)
 
     def advanced(self, reader: Reader, states: list[SpaceState]) -> "Snapshot":
@@ -56,7 +72,10 @@ class Snapshot:
                     return Snapshot(states)
                 changed.update(ids)
         cards = {passage: card for passage, card in self.cards.copy().items() if not card.is_outdated_by(changed)}
-        return Snapshot(states, cards, self.born)
+        later = Snapshot(states, cards, self.born)
+        if self.shelf and later.spaces == self.spaces:
+            later._earlier = _Listing(self.states, [card.passage for card in self.shelf.cards], changed)
+        return later
 
 
 class Snapshots:

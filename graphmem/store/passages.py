@@ -1,6 +1,6 @@
 """Passage nodes: what the two indexes hold of each memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphmem.model.scope import Space
@@ -145,6 +145,17 @@ def ids_in(reader: Reader, spaces: Sequence[str]) -> list[str]:
     WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL
     MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space = m.space RETURN collect(p.id)"""
     return list(value(reader, query, spaces=spaces))
+
+
+def ids_since(reader: Reader, clocks: Mapping[str, int], changed: Collection[str]) -> list[str]:
+    """Of the memories that were added after each space's clock, and of the changed ones."""
+    query = """CALL () {
+        UNWIND $clocks AS clock MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
+        WHERE m.space = clock[0] AND m.recorded_at > datetime.fromepoch(clock[1] / 1000000, clock[1] % 1000000 * 1000)
+        RETURN m
+        UNION UNWIND $changed AS id MATCH (m:Memory {id: id}) RETURN m
+    } MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space = m.space RETURN collect(p.id)"""
+    return list(value(reader, query, clocks=list(map(list, clocks.items())), changed=list(changed)))
 
 
 def count(reader: Reader) -> int:

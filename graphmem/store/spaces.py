@@ -19,7 +19,7 @@ _SUPERVISED = "EXISTS { (:Configuration {topic: 'supervision', namespace: $names
 READABLE = """MATCH (s:Space) USING INDEX s:Space(owner)
 WHERE s.owner IN $owners AND (s.key IN $keys OR s.owner = $whole_user)"""
 STANDING = f"""[COLLECT {{ {READABLE} RETURN [s.key, s.epoch, s.revision, s.changes, s.size, s.speakers,
-s.pictured] }}, g.embedder, g.generation]"""
+s.pictured, s.clock] }}, g.embedder, g.generation]"""
 
 
 def new_id() -> str:
@@ -34,6 +34,7 @@ class SpaceState(NamedTuple):
     size: int  # in passages
     speakers: list[str]
     pictured: str | None  # the model by which words can find its pictures
+    clock: int  # in microseconds; whatever is added from now on is recorded later
 
 
 def reach(scope: Scope) -> Row:

@@ -75,7 +75,15 @@ def test_a_bound_token_reaches_nothing_of_another_users_on_any_route(service, ro
     before = bo.export(tmp_path / "before.jsonl").path.read_text().splitlines()[:-1]
     token = service.token(namespace=namespace, user="ana")
     values = {"ids": [secret.id, other.id], "target": other.id, "new": other.id, "relation": "extends", "query": "code"}
-    values |= {"items": [], "messages": [], "actions": [], "text": "Mine", "state": 1, "paths": "private"}
+    values |= {
+        "items": [],
+        "messages": [],
+        "actions": [],
+        "text": "Mine",
+        "state": 1,
+        "paths": "private",
+        "success": True,
+    }
     escapes = [{"user": "bo"}, {"group": "team"}, {"groups": "team"}, {"namespace": "default"}, {"shared": True}]
     for operation in operations(root):
         needed = [name for name, field in operation.body.model_fields.items() if field.is_required()]
@@ -84,7 +92,7 @@ def test_a_bound_token_reaches_nothing_of_another_users_on_any_route(service, ro
             answer = service.call(operation.path, body, token, **({"agent": "bot"} if name == "private" else {}))
             assert answer.status_code < 500 and "zanzibrand" not in answer.text.lower(), operation.path
             assert answer.status_code == 403 or not operation.is_for_the_owner
-        assert {service.call(operation.path, body, token, **scope).status_code for scope in escapes} == {403}
+        assert {service.call(operation.path, body, token, **scope).status_code for scope in escapes} == {403}, body
     headers = {"Authorization": f"Bearer {token}"}
     assert service.http.get("/v1/media/get", params={"id": secret.id}, headers=headers).status_code == 404
     assert [
