@@ -7,6 +7,7 @@ import numpy as np
 
 from graphmem import GraphMem, Memory
 from graphmem.evolve import indexing
+from graphmem.language.passages import cut
 from graphmem.model.vectors import Encoded
 from graphmem.store import memories, passages
 from graphmem.store.spaces import Change, new_id
@@ -37,7 +38,7 @@ def _store(change: Change, batch: list[tuple[str, Encoded]]) -> None:
         for text, encoded in batch
     }
     memories.create(change, list(new))
-    prepared = (indexing.passages_of(memory, indexing.Embedded([memory.text], [new[memory]])) for memory in new)
+    prepared = (indexing.passages_of(memory, indexing.Embedded(cut(memory.text), [new[memory]])) for memory in new)
     passages.create(change, [passage for own in prepared for passage in own])
 
 
