@@ -65,7 +65,7 @@ def test_what_is_protected_hidden_or_anothers_stays_so(mem):
         assert "error" in tools.call("delete-memory", {"id": id})
         assert "error" in save(tools, "Changed", "Changed", links=[{"relation": "contradicts", "id": id}])
     assert "error" in tools.call("update-memory", {"id": message.id, "body": "Changed"})
-    for kind in ("diary", "personality", "Profile"):
+    for kind in ("diary", "diary ", "personality", " Profile"):
         assert "reserved" in save(tools, "Changed", "Changed", kind=kind)["error"]
     assert "no parameter 'user'" in tools.call("search-memory", {"query": "locker", "user": "bo"})["error"]
     seen = [
@@ -76,6 +76,27 @@ def test_what_is_protected_hidden_or_anothers_stays_so(mem):
     assert "is 31" in str(seen) and "Wobblegong" not in str(seen) and "Bo" not in str(seen)
     assert "Changed" not in texts(mem.list()) and "define-concept" not in str(tools.schemas())
     assert mem.get(old).text == old.text
+
+
+def test_a_protected_concept_is_neither_redefined_nor_given_parts(mem):
+    tools, own = Tools(mem), mem.update(mem.concepts.define("Release", "On Tuesdays"), protected=True)
+    assert "protected" in tools.call("define-concept", {"name": "Fix", "definition": "B", "parent": "release"})["error"]
+    mem.archive(own)
+    assert "protected" in tools.call("define-concept", {"name": "Release", "definition": "Never"})["error"]
+    assert texts(mem.list(status="any")) == ["On Tuesdays"]
+
+
+def test_what_an_agent_has_deleted_is_not_shown_beside_a_hit(mem):
+    tools, old = Tools(mem), mem.add("My locker is 12", key="locker", at="2026-01")
+    mem.add("My locker is 31", key="locker")
+    tools.call("delete-memory", {"id": old.id})
+    assert "is 12" not in str(tools.call("search-memory", {"query": "locker"}))
+
+
+def test_an_update_with_a_bad_link_changes_nothing(mem):
+    id = mem.add("Before").id
+    change = {"id": id, "body": "After", "links": [{"relation": "extends", "id": id}]}
+    assert "error" in Tools(mem, freedom="full").call("update-memory", change) and mem.get(id).text == "Before"
 
 
 @pytest.mark.parametrize("single", [False, True])

@@ -82,6 +82,15 @@ def test_only_the_last_message_of_a_resent_history_is_new(turns, kept, last):
     assert unstored([*past, said(last)][-kept:], stored) == [said(last)]
 
 
+def test_iterators_inside_messages_reach_the_model_whole(mem, client, partner):
+    parts = [{"type": "text", "text": "Is it raining?"}]
+    calls = [{"id": "1", "type": "function", "function": {"name": "weather", "arguments": "{}"}}]
+    messages = [{"role": "user", "content": iter(parts)}, {"role": "assistant", "tool_calls": iter(calls)}]
+    wrap(client, mem).chat.completions.create(model="m", messages=messages)
+    asked, called = partner.requests[-1]["messages"]
+    assert (asked["content"], called["tool_calls"], mem.list()[0].text) == (parts, calls, "Is it raining?")
+
+
 def test_a_stream_is_kept_as_far_as_it_was_read(mem, client, partner):
     partner.script = [
         "Read to the very end.",

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -32,12 +33,36 @@ def test_a_memory_over_http(service, mem, namespace):
         service.call("reflect", token=token),
     ]
     assert [(answer.status_code, answer.json()["error"]) for answer in answers] == [
-        (404, "NotFound"), (400, "InvalidInput"), (400, "InvalidInput"), (400, "BadRequest"), (403, "ReadOnly"), (409, "NeedsLLM"),
+        (404, "NotFound"), (400, "InvalidInput"), (400, "InvalidInput"),
+        (400, "BadRequest"), (403, "ReadOnly"), (409, "NeedsLLM"),
     ]  # fmt: skip
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "image/png"}
     id = service.http.post("/v1/media/add", content=picture("red"), headers=headers).json()["id"]
     assert service.http.get("/v1/media/get", params={"id": id}, headers=headers).content == picture("red")
     mem.clear()
+
+
+def test_a_report_over_http(service, mem, namespace):
+    mem.add("My locker is 12")
+    rows = service.call("admin/report", {"report": "evolution", "containing": "locker", "namespace": namespace})
+    assert rows.status_code == 200
+    assert service.call("admin/report", {"report": "overview", "namespace": namespace}).json()
+    assert service.call("admin/report", {"report": "names-together", "name": "Nobody"}).json() == []
+
+
+def test_half_an_emoji_is_no_server_error(service, mem, namespace):
+    mem.add("My locker is 12")
+    headers = {"Authorization": f"Bearer {service.token(namespace=namespace, user='ana')}"}
+    bodies = {
+        "list": {"where": {"\ud83d": 1}},
+        "documents/get": {"document": "\ud83d"},
+        "entities/split": {"name": "\ud83d"},
+    }
+    for path, body in bodies.items():
+        answer = service.http.post(
+            f"/v1/{path}", content=json.dumps(body), headers=headers | {"Content-Type": "application/json"}
+        )
+        assert answer.status_code in (200, 400, 404), path
 
 
 def test_it_wants_a_token_and_turns_other_pages_away(service):

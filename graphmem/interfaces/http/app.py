@@ -60,7 +60,7 @@ def create_app(mem: GraphMem, *, host: str = "127.0.0.1", bolt: str | None = Non
     _offer_upkeep(app, api, mem, metrics := Metrics(mem))
     _offer_pages(app, api, Site(mem, bolt))
     app.include_router(api)
-    for error in (errors.GraphMemError, HTTPException, RequestValidationError):
+    for error in (errors.GraphMemError, HTTPException, RequestValidationError, UnicodeEncodeError):
         app.add_exception_handler(error, _refused)
     app.add_middleware(Gate, secret=tokens.owners_token(mem.settings), host=host)
     app.add_middleware(metrics.timing)
@@ -164,6 +164,8 @@ async def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         problems = (f"{'.'.join(map(str, each['loc'][1:3])) or 'body'}: {each['msg']}" for each in error.errors()[:3])
         return refusal(400, "InvalidInput", "; ".join(problems))
+    if isinstance(error, UnicodeEncodeError):
+        return refusal(400, "InvalidInput", "A name holds half of a surrogate pair, as when an emoji is cut in two.")
     if isinstance(error, HTTPException):
         response = refusal(error.status_code, HTTPStatus(error.status_code).phrase.replace(" ", ""), error.detail)
         response.headers.update(error.headers or {})

@@ -18,9 +18,9 @@ from graphmem.model.values import NotGiven
 
 # What reads or writes the server's own files, or fetches a URL, is left out.
 _OFFERED = {
-    "": """add add_many add_messages search context get find duplicates list count update history delete clear link unlink
-        related supersede archive restore merge unmerge feedback share unshare shared_with threads spaces kinds conflicts
-        merges enrich""",
+    "": """add add_many add_messages search context get find duplicates list count update history delete clear link
+        unlink related supersede archive restore merge unmerge feedback share unshare shared_with threads spaces kinds
+        conflicts merges enrich""",
     "thread": "append recent window search prompt summary configure_summary state checkpoint info rename delete",
     "collections": "tree list get organize create describe rename move merge delete file unfile guide",
     "concepts": "define get tree move delete",
@@ -55,7 +55,6 @@ class Operation(NamedTuple):
     description: str
     body: type[BaseModel]
     result: Any
-    positional: list[str]
 
     @property
     def path(self) -> str:
@@ -68,7 +67,8 @@ class Operation(NamedTuple):
     def run(self, mem: GraphMem, body: BaseModel) -> object:
         given = {name: item for name, item in body if name in body.model_fields_set}
         holder = mem.thread(given.pop("id")) if self.part == "thread" else getattr(mem, self.part, mem)
-        result = getattr(holder, self.method)(*map(given.pop, self.positional), **given)
+        first = [given.pop("report")] if self.method == "report" else []
+        result = getattr(holder, self.method)(*first, **given)
         if isinstance(result, Prompt):
             return {"messages": [*result], "tokens": result.tokens, "hits": result.hits, "warnings": result.warnings}
         return {"hits": [*result], "warnings": result.warnings} if isinstance(result, Hits) else result
@@ -88,6 +88,8 @@ def _operation(part: str, name: str, method: Callable[..., object]) -> Operation
         if get_origin(parameter.annotation) is Unpack:
             hints = get_type_hints(get_args(parameter.annotation)[0])
             fields |= {option: (_as_json(hint), None) for option, hint in hints.items()}
+        elif name == "report" and parameter.kind is parameter.POSITIONAL_ONLY:
+            fields["report"] = str, ...  # not `name`, which is a parameter of some reports
         elif parameter.kind is parameter.VAR_KEYWORD:
             config = ConfigDict(extra="allow")
         else:
@@ -100,7 +102,6 @@ def _operation(part: str, name: str, method: Callable[..., object]) -> Operation
         inspect.getdoc(method) or "",
         create_model(title, __config__=config, **fields),
         {Hits: Found, Prompt: Prompted}.get(signature.return_annotation, _as_result(signature.return_annotation)),
-        [each.name for each in signature.parameters.values() if each.kind is each.POSITIONAL_ONLY],
     )
 
 

@@ -1,7 +1,7 @@
 """OpenAI's two APIs, each read as a list of chat messages."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel
@@ -17,6 +17,13 @@ _LARGEST_ATTACHMENT = 100_000
 
 def plain(item: Any) -> Any:
     return item.model_dump(mode="json", exclude_none=True, warnings=False) if isinstance(item, BaseModel) else item
+
+
+def rereadable(entry: Any) -> Any:
+    """Parts and tool calls may be iterators, as after pydantic has checked a message, and reading would empty them."""
+    if not isinstance(entry, Mapping):
+        return entry
+    return {name: list(item) if isinstance(item, Iterator) else item for name, item in entry.items()}
 
 
 def _slimmed(message: Mapping[str, Any]) -> list[Message]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from graphmem.client import GraphMem
 from graphmem.errors import Unavailable
 from graphmem.interfaces.openai import history
-from graphmem.interfaces.openai.dialects import Dialect, Message, plain
+from graphmem.interfaces.openai.dialects import Dialect, Message, plain, rereadable
 from graphmem.language.messages import text_of
 from graphmem.language.support import without_recalled
 from graphmem.model.records import Hits
@@ -69,7 +69,7 @@ class Turn:
     def __init__(self, wrapping: Wrapping, dialect: Dialect, arguments: Mapping[str, Any]) -> None:
         self._wrapping, self._dialect, self._arguments = wrapping, dialect, dict(arguments)
         given = arguments.get(dialect.argument) or []
-        self._entries = [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
+        self._entries = [{"role": "user", "content": given}] if isinstance(given, str) else list(map(rereadable, given))
         if given and not isinstance(given, str):
             self._arguments[dialect.argument] = self._entries  # it may have been an iterator
         self._id, self._lock = new_id(), threading.Lock()

@@ -9,6 +9,7 @@ from pydantic import Field, StrictBool
 from graphmem.client import GraphMem
 from graphmem.errors import InvalidInput
 from graphmem.model.filters import Kinds
+from graphmem.model.records import Memory
 from graphmem.model.values import Input, checked
 
 Freedom = Literal["minimal", "standard", "full"]
@@ -23,6 +24,10 @@ class Policy(Input):
     erase: StrictBool = False
     hidden_kinds: Kinds = []  # noqa: RUF012
     web_search: WebSearch | None = None
+
+    def shows(self, memory: Memory) -> bool:
+        is_spoken = memory.role in (None, "user", "assistant")
+        return is_spoken and memory.kind not in self.hidden_kinds and memory.status != "archived"
 
 
 class Setting(NamedTuple):

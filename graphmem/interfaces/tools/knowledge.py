@@ -43,12 +43,14 @@ def search_documents(setting: Setting, given: Find) -> Result:
 
 
 def define_concept(setting: Setting, given: Definition) -> Result:
-    with contextlib.suppress(NotFound):
-        if (known := setting.mem.concepts.get(given.name)).scope == setting.mem.space:
-            memories.changeable(setting, known.id)
     concepts = setting.mem.concepts
+    with contextlib.suppress(NotFound):
+        # Also if it is archived, since defining it again brings it back.
+        if (known := concepts.get(given.name)).scope == setting.mem.space:
+            memories.unprotected(known)
     if given.parent:
-        return {"id": concepts.define(given.name, given.definition, parent=given.parent).id}
+        parent = memories.changeable(setting, concepts.get(given.parent).id)
+        return {"id": concepts.define(given.name, given.definition, parent=parent).id}
     return {"id": concepts.define(given.name, given.definition).id}
 
 

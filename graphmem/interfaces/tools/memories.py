@@ -72,9 +72,7 @@ class Get(Name):
 def visible(setting: Setting, id: str) -> Memory:
     """What is hidden or deleted can't be told from what never was."""
     try:
-        memory = setting.mem.get(id)
-        is_spoken = memory.role in (None, "user", "assistant")
-        if is_spoken and memory.kind not in setting.policy.hidden_kinds and memory.status != "archived":
+        if setting.policy.shows(memory := setting.mem.get(id)):
             return memory
     except NotFound:
         pass
@@ -82,14 +80,17 @@ def visible(setting: Setting, id: str) -> Memory:
 
 
 def changeable(setting: Setting, id: str) -> Memory:
-    memory = visible(setting, id)
+    return unprotected(visible(setting, id))
+
+
+def unprotected(memory: Memory) -> Memory:
     if memory.protected:
         raise ReadOnly(f"Its owner has protected memory {memory.id}. Only a person can change it.")
     return memory
 
 
 def _details(setting: Setting, given: Labels) -> dict[str, Any]:
-    kind = (given.kind or "note").lower()
+    kind = (given.kind or "note").strip().lower()
     if kind in _OWN_KINDS or (given.kind and kind in setting.policy.hidden_kinds):
         raise InvalidInput(f"The kind {kind!r} is reserved. Choose another label.")
     for link in given.links:
@@ -97,6 +98,7 @@ def _details(setting: Setting, given: Labels) -> dict[str, Any]:
         if changeable(setting, link.id).scope != setting.mem.space:
             raise InvalidInput(f"Memory {link.id} is kept elsewhere, so it can't be linked. Nothing was saved.")
     details = given.model_dump(exclude={"id", "links", "body"}, exclude_none=True)
+    details |= {"kind": kind} if given.kind else {}
     return details | ({"text": body} if (body := getattr(given, "body", None)) else {})
 
 
@@ -120,6 +122,8 @@ def update(setting: Setting, given: Update) -> Result:
     memory = changeable(setting, given.id)
     if memory.kind in _OWN_KINDS or memory.role or memory.made_by:
         raise ReadOnly(f"Memory {memory.id} is a record that can't be rewritten. Save the correction as a new memory.")
+    if memory.id in (link.id for link in given.links):
+        raise InvalidInput("A memory can't be linked to itself. Nothing was saved.")
     if not ((details := _details(setting, given)) or given.links):
         raise InvalidInput("Say what to change, such as the body.")
     return _saved(setting, setting.mem.update(memory, **details) if details else memory, given.links)

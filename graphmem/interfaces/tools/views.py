@@ -52,7 +52,7 @@ def heading(memory: Memory) -> Result:
 
 
 def mentions(memories: Iterable[Memory], policy: Policy, most: int = _MOST_BESIDE) -> list[Result]:
-    shown = [memory for memory in memories if memory.kind not in policy.hidden_kinds][:most]
+    shown = [memory for memory in memories if policy.shows(memory)][:most]
     return [
         without_blanks({"id": m.id, "title": brief(m.title), "date": f"{m.at:%Y-%m-%d}", "text": brief(m.text)})
         for m in shown
