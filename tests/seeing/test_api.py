@@ -44,9 +44,7 @@ def test_a_memory_over_http(service, mem, namespace):
 
 def test_a_report_over_http(service, mem, namespace):
     mem.add("My locker is 12")
-    rows = service.call("admin/report", {"report": "evolution", "containing": "locker", "namespace": namespace})
-    assert rows.status_code == 200
-    assert service.call("admin/report", {"report": "overview", "namespace": namespace}).json()
+    assert len(service.call("admin/report", {"report": "activity", "namespace": namespace}).json()) == 1
     assert service.call("admin/report", {"report": "names-together", "name": "Nobody"}).json() == []
 
 

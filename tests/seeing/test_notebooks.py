@@ -12,3 +12,5 @@ def test_a_notebook_runs_and_draws(root, path):
     notebook = nbclient.execute(nbformat.read(path, as_version=4))
     shown = {form for cell in notebook.cells for output in cell.get("outputs", []) for form in output.get("data", {})}
     assert {"image/png", "text/html"} <= shown
+    for cell in (cell for cell in notebook.cells if "mem.context(" in cell.source):
+        assert "under the blue pot" in cell.outputs[0].text
