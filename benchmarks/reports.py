@@ -10,7 +10,7 @@ from graphmem import GraphMem
 _BATCH = 2000
 # Of each memory: its neighbours and names, and now and then a relation, a correction, a merge or some use.
 _TIES = """UNWIND $rows AS row MATCH (m:Memory {id: row.id}), (o:Memory {id: row.near[0]})
-CALL (m, row) { UNWIND row.near AS id MATCH (other:Memory {id: id}) CREATE (m)-[:SIMILAR_TO {by: 'similarity'}]->(other) }
+CALL (m, row) { UNWIND row.near AS id MATCH (n:Memory {id: id}) CREATE (m)-[:SIMILAR_TO {by: 'similarity'}]->(n) }
 CALL (m, row) {
     UNWIND [row.n % 997, 1000 + row.n % 9973] AS name MERGE (e:NamedEntity {space: $space, key: toString(name)})
     SET e += m{.namespace, .user}, e.name = 'Name ' + name CREATE (m)-[:MENTIONS]->(e)
@@ -44,7 +44,7 @@ def main() -> None:
             mem.collections.organize()
         tie(mem)
         print(
-            f"{mem.admin.stats().memories:,} memories in the store. Seconds: the first run, and the median of three more."
+            f"{mem.admin.stats().memories:,} memories in the store. Seconds: the first run; the median of three more."
         )
         for report in mem.admin.reports():
             first, *later = seconds([partial(mem.admin.report, report.name)] * 4)

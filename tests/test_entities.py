@@ -43,3 +43,9 @@ def test_lower_case_chat_and_identifiers(mem):
     mem.add_many(["my sister priya is visiting", "priya hates olives lol", "retry_policy lives in utils/net.py"])
     assert {"priya", "retry_policy", "utils/net.py"} <= set(names(mem))
     assert mem.entities.get("Priya").mentions == 2
+
+
+def test_a_weekday_is_no_part_of_the_name_after_it(mem):
+    mem.add("On Sundays Lena Roux closes the shop")
+    mem.flush()
+    assert [entity.name for entity in mem.entities.list()] == ["Lena Roux"]

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from graphmem import GraphMem
+from graphmem import GraphMem, InvalidInput
 from graphmem.language.passages import count_tokens
 from tests import cross_encoder
 from tests.support import FILLER, ids, said, texts
@@ -343,3 +343,27 @@ def test_labels_filter_alike_on_the_shelf_and_in_the_indexes(mem, namespace, sma
         for filters in ({"except_kinds": "recipe"}, {"kinds": "note"}, {"thread": "t"}, {"speaker": "Bo"}):
             assert ids(reader.search("apple pie", **filters)) == ids(reader.list(**filters)) == [weak.id]
     mem.clear()
+
+
+def test_a_name_shared_with_a_weaker_match_does_not_pass_the_best_match(mem):
+    clinic = [
+        "My dentist is Dr Halloran",
+        "Dr Halloran works at Quayside Clinic",
+        "Quayside Clinic is closed on Wednesdays",
+    ]
+    mem.add_many([*clinic, "I am allergic to walnuts", "The spare key is under the blue pot", "I cycle to work"])
+    mem.flush()
+    assert mem.search("Which foods must I avoid?")[0].memory.text == "I am allergic to walnuts"
+
+
+def test_an_archived_predecessor_is_not_quoted(mem):
+    old = mem.add("My locker is 12", at="2026-01-01")
+    mem.supersede(old, mem.add("My locker is 31"))
+    assert "12" in mem.search("locker")[0].replaces[0].text
+    mem.archive(old)
+    assert mem.search("locker")[0].replaces == [] and "is 12" not in str(mem.context("Which is my locker?"))
+
+
+def test_half_a_character_in_a_filter_is_refused(mem):
+    with pytest.raises(InvalidInput, match="where"):
+        mem.search("locker", where={"\ud83d": 1})

@@ -12,6 +12,7 @@ TITLES = frozenset("dr prof professor doctor mr mrs ms miss".split())
 
 _CALENDAR = """monday tuesday wednesday thursday friday saturday sunday january february march april may june july
 august september october november december today tomorrow yesterday tonight""".split()
+_EVERY_WEEK = {f"{day}s" for day in _CALENDAR[:7]}
 # Words that are capitalised because they open a sentence.
 _OPENERS = """absolutely according actually agreed ah although always amazing another anything anyway appreciate aw aww
 awesome based besides best bye check cheers congrats congratulations cool correction currently dear definitely despite
@@ -83,7 +84,12 @@ def _capitalised(text: str) -> Iterator[str]:
 
 
 def _is_filler(word: str, opens_sentence: bool) -> bool:
-    return word in STOP_WORDS or word in _CALENDAR[-4:] or (opens_sentence and word != "new" and word in _OPENERS)
+    return (
+        word in STOP_WORDS
+        or word in _CALENDAR[-4:]
+        or word in _EVERY_WEEK
+        or (opens_sentence and word != "new" and word in _OPENERS)
+    )
 
 
 def _identifiers(text: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from graphmem.model import limits
 from graphmem.model.collections import CollectionPath
 from graphmem.model.drafts import Role
 from graphmem.model.records import Status
-from graphmem.model.values import Fraction, Input, Json, Line, Name, Names, QueryText, Time, When, flatten
+from graphmem.model.values import Fraction, Input, Json, Line, Name, Names, QueryText, Time, When, flatten, storable
 
 Mode = Literal["hybrid", "vector", "keyword"]
 OPERATORS = ("$eq", "$ne", "$in", "$gt", "$gte", "$lt", "$lte")
@@ -81,6 +81,8 @@ def _condition(path: str, operator: str, value: Any) -> Condition:
 def _valid_where(where: dict[str, Any]) -> dict[str, Any]:
     if len(conditions(where)) > limits.TAGS:
         raise ValueError(f"has more than {limits.TAGS} conditions")
+    if any(storable(path) != path for path in where):
+        raise ValueError("has a key with characters that no memory can hold")
     return where
 
 

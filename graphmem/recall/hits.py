@@ -41,7 +41,7 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
                     place=place_of(memory, card.text, card.start, ranking.pool.query.terms)
                     if card.seconds is None
                     else Place(offset=0, seconds=card.seconds),
-                    replaces=replaces,
+                    replaces=[old for old in replaces if old.status != "archived"],
                     conflicts=conflicts,
                     facts=[fact for held in drawn if (fact := held.memory())],
                 )

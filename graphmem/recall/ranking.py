@@ -67,6 +67,7 @@ class Ranking:
         self.lifts: dict[int, Lift] = {}
         self.outdated: set[int] = set()
         self._reranked: dict[int, float] = {}
+        self._head_starts: dict[int, float] = {}
         self._depth = depth
         self._of_cards: Signals = {}
         self.points = np.zeros(0)
@@ -89,13 +90,17 @@ class Ranking:
         self._parts = np.array(list(self.signals.values())) * factors[:, None]
         self._own = self._parts.sum(axis=0, dtype=np.float64)
         self.points = self._own.copy()
-        for row in self.bridges.keys() | self.lifts.keys() | self._reranked.keys() | self.outdated:
+        for row in (
+            self.bridges.keys() | self.lifts.keys() | self._reranked.keys() | self._head_starts.keys() | self.outdated
+        ):
             self._total(row)
 
     def _total(self, row: int) -> None:
         bridged = self._own[row] + (self.bridges[row].points if row in self.bridges else 0)
         self.points[row] = max(bridged, self.lifts[row].points) if row in self.lifts else bridged
-        self.points[row] += self._reranked.get(row, 0) - _OUTDATED * (row in self.outdated)
+        self.points[row] += (
+            self._reranked.get(row, 0) + self._head_starts.get(row, 0) - _OUTDATED * (row in self.outdated)
+        )
 
     def outdate(self, row: int, newer: int, step: Step | None) -> None:
         """The newer row takes the place of the older, which falls back and is not walked from."""
@@ -119,6 +124,14 @@ class Ranking:
     def lift(self, row: int, lift: Lift) -> None:
         if lift.points > self.points[row] + _OUTDATED * (row in self.outdated):
             self.lifts[row] = lift
+            self._total(row)
+
+    def keep_first(self, row: int) -> None:
+        """What only shares a name with a weaker match doesn't pass the best match."""
+        top = self.best(1)[0]
+        trail = [earlier for earlier, _ in self.trail(top)]
+        if row not in (top, *trail, *self.outdated) and top in self.bridges and top not in self.lifts:
+            self._head_starts[row] = self.points[top] - self.points[row] + _JUST_ABOVE
             self._total(row)
 
     def best(self, count: int | None = None) -> list[int]:

@@ -100,10 +100,13 @@ def rank(backend: Backend, found: Candidates, asked: Search, spare: int = 0) -> 
     reconciler = Reconciler(ranking, reading)
     reconciler.run(asked.limit)
     walking = walk.Walk(ranking, reading, depth)
+    best_match = ranking.best(1)
     for _ in range(depth):
         if not walking.step():
             break
         reconciler.run(asked.limit)
+    if ranking.bridges:
+        ranking.keep_first(*best_match)
     reconciler.fold(facts.fold_into_sources(ranking, reading))
     if asked.rerank:
         _rerank(backend, found, ranking, _eligible(found, ranking, reconciler, asked, _RERANKED))

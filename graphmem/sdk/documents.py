@@ -148,10 +148,12 @@ class Documents(Part):
         name = storable(str(document))
         if (found := documents.by_id(backend.db, name)) and self._scope.reads(found.scope):
             return found
-        names = [name]
-        with contextlib.suppress(InvalidInput):
-            names.append(drafting.guarded(sources.source_of(document).location, backend.settings, []))
         readable = [state.key for state in spaces.look(backend.db, self._scope).states]
-        if named := [found for name in names for found in documents.by_source(backend.db, readable, name)]:
+        named = documents.by_source(backend.db, readable, name)
+        with contextlib.suppress(InvalidInput):
+            # Never a text's: a caller could name one after a path, to learn where a link on this disk leads.
+            location = drafting.guarded(sources.source_of(name).location, backend.settings, [])
+            named += [own for own in documents.by_source(backend.db, readable, location) if own.source_type != "text"]
+        if named:
             return min(named, key=lambda found: found.scope != self._scope.home)
         raise NotFound(f"No document {name[:200]!r} in {self._scope.home}. Give its id or its source.")

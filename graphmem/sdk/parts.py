@@ -58,7 +58,8 @@ class Entities(Part):
         """Say that this name is nobody's alias, and has none."""
         self._scope.require_writable()
         for space, keys in self._find(name):
-            for key in keys if keys[0] == name_key(name) else [name_key(name)]:
+            own = name_key(storable(name))
+            for key in keys if keys[0] == own else [own]:
                 self._change(space, partial(entities.join, main=key, aliases=[]))
         return self.get(name)
 

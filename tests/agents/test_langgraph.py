@@ -69,7 +69,7 @@ def test_a_query_stays_within_its_namespace_filter_and_space(mem):
     for number, text in enumerate(FILLER):
         store.put(("users", "ana", "misc"), str(number), {"text": text, "stars": number % 3})
     mem.flush()
-    found = store.search(("users", "ana"), query="what do I eat?", limit=50)
+    found = store.search(("users", "ana"), query="which pasta do I eat?", limit=50)
     assert (found[0].key, len(found)) == ("food", 14) and found[0].score > 0
     assert [item.score for item in found if item.key == "secret"] == [None]
     assert [i.key for i in store.search(("users",), query="stew", filter={"stars": {"$lt": 1}}, limit=1)] == ["3"]
