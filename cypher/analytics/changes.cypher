@@ -1,5 +1,6 @@
 // What changed this month?
 // Everything that the store learned, corrected, edited or archived. `since` is another start, such as '2026-03-01'.
+// It sorts all the changes since then, which takes about a second if there are 100,000.
 WITH {namespace: null, user: null, since: null} AS p
 WITH p, coalesce(datetime(p.since), datetime.truncate('month', datetime({timezone: 'UTC'}))) AS since
 CALL (p, since) {

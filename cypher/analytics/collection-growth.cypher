@@ -1,4 +1,5 @@
 // How has each root collection grown, month by month?
+// It reads the date and place of every filed memory, which takes about a second for 100,000.
 WITH {namespace: null, user: null} AS p
 MATCH (m:Memory) WHERE m.collections IS NOT NULL AND m.status <> 'merged'
   AND m.namespace = coalesce(p.namespace, m.namespace) AND (p.user IS NULL OR m.user = p.user)

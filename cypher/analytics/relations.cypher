@@ -1,5 +1,6 @@
 // Which relations are there, and who drew them?
 // Likeness is left out, since nearly every memory has eight of those.
+// Users name relations of their own, so it looks at every relationship: over a second for 100,000 memories.
 WITH {namespace: null, user: null} AS p
 MATCH (m:Memory)-[r:!SIMILAR_TO&!NEXT&!HAS_PASSAGE&!IN_COLLECTION&!IN_THREAD&!MENTIONS]->(:Memory)
 WHERE m.namespace = coalesce(p.namespace, m.namespace) AND (p.user IS NULL OR m.user = p.user)
