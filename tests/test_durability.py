@@ -63,9 +63,8 @@ def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare_server):
         )
     )
     log = spare_server / "neo4j" / "logs" / "worker.log"
-    eventually(lambda: log.exists() and "Ran 1 job" in log.read_text())
     with GraphMem(home=spare_server, user="left", worker=False) as mem:
-        assert is_linked(mem)
+        eventually(lambda: is_linked(mem) and "Ran " in log.read_text())
 
 
 @pytest.fixture

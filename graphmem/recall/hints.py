@@ -12,6 +12,13 @@ _OFF_SUBJECT, _ON_SUBJECT = 0.1, 0.4
 _ON_SUBJECT_POINTS = 10.0
 _CLOSENESS_POINTS = 7.0
 _ALL_WORDS = 0.5  # the closeness of a text that has every word of the hint
+_VAGUE, _ANSWERED = 0.5, 0.75  # the closeness of the query's own best match
+_LEAST_WEIGHT = 0.4
+
+
+def weight(best_match: float) -> float:
+    """A query with a close match is not vague: its hint chooses among answers, and doesn't overrule them."""
+    return float(np.interp(best_match, [_VAGUE, _ANSWERED], [1, _LEAST_WEIGHT]))
 
 
 class Hint:

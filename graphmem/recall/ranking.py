@@ -9,6 +9,7 @@ import numpy as np
 
 from graphmem.model.records import Step, Why
 from graphmem.model.vectors import Floats
+from graphmem.recall import hints
 from graphmem.recall.pool import Pool
 from graphmem.recall.signals import Signals, card_signals, pool_signals, thread_signals
 from graphmem.store.cards import Card
@@ -62,7 +63,7 @@ class Lift(NamedTuple):
 class Ranking:
     def __init__(self, pool: Pool, weights: Mapping[str, float], depth: int) -> None:
         self.pool = pool
-        self.weights = {**weights, "hint": 1.0}
+        self.weights = {**weights, "hint": hints.weight(pool.meaning.max(initial=0))}
         self.bridges: dict[int, Bridge] = {}
         self.lifts: dict[int, Lift] = {}
         self.outdated: set[int] = set()
