@@ -62,9 +62,11 @@ def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare_server):
             spare_server,
         )
     )
-    log = spare_server / "neo4j" / "logs" / "worker.log"
+    # Not through a client: the supervisor waits until there is none.
+    with cypher_on(server.ensure_running(load_settings(home=spare_server))) as cypher:
+        eventually(lambda: cypher("MATCH (:Memory {user: 'left'})-[r:SIMILAR_TO]->() RETURN r"))
     with GraphMem(home=spare_server, user="left", worker=False) as mem:
-        eventually(lambda: is_linked(mem) and "Ran " in log.read_text())
+        assert is_linked(mem)
 
 
 @pytest.fixture
