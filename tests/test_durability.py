@@ -56,15 +56,16 @@ def test_a_three_line_script_gets_its_memories_linked(spare):
 
 
 def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare_server):
+    server.stop(load_settings(home=spare_server))  # so that the log speaks of no other test's jobs
+    log = spare_server / "neo4j" / "logs" / "worker.log"
+    log.unlink(missing_ok=True)
     output_of(
         python(
             f"import sys, graphmem\ngraphmem.GraphMem(home=sys.argv[1], user='left', worker=False).add_many({PAIR})",
             spare_server,
         )
     )
-    # Not through a client: the supervisor waits until there is none.
-    with cypher_on(server.ensure_running(load_settings(home=spare_server))) as cypher:
-        eventually(lambda: cypher("MATCH (:Memory {user: 'left'})-[r:SIMILAR_TO]->() RETURN r"))
+    eventually(lambda: log.exists() and "Ran " in log.read_text())
     with GraphMem(home=spare_server, user="left", worker=False) as mem:
         assert is_linked(mem)
 
