@@ -2,8 +2,8 @@
 
 import contextlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.scripted import QuietHandler, base_url_of
 
 
 class Partner:
@@ -69,7 +69,7 @@ def _pieces(text):
 def chat_partner():
     partner = Partner()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if "response_format" in body and body["model"] != "parsing":
@@ -88,13 +88,5 @@ def chat_partner():
                 self.wfile.write(text.encode())
             return None
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        threading.Thread(target=httpd.serve_forever, args=(0.02,), daemon=True).start()
-        partner.url = f"http://127.0.0.1:{httpd.server_port}/v1"
-        try:
-            yield partner
-        finally:
-            httpd.shutdown()
+    with base_url_of(Handler) as partner.url:
+        yield partner

@@ -62,11 +62,26 @@ class ScriptedModel:
         return answer if isinstance(answer, Raw) else Raw(json.dumps(answer))
 
 
+class QuietHandler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def base_url_of(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{httpd.server_port}/v1"
+        finally:
+            httpd.shutdown()
+
+
 @contextlib.contextmanager
 def scripted_model(model=None):
     model = model or ScriptedModel()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             model.headers.append(dict(self.headers))
             raw = model.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -84,16 +99,8 @@ def scripted_model(model=None):
                 self.end_headers()
                 self.wfile.write(body)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        threading.Thread(target=httpd.serve_forever, args=(0.05,), daemon=True).start()
-        model.url = f"http://127.0.0.1:{httpd.server_port}/v1"
-        try:
-            yield model
-        finally:
-            httpd.shutdown()
+    with base_url_of(Handler) as model.url:
+        yield model
 
 
 def for_each(entry):
