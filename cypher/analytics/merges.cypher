@@ -6,5 +6,5 @@ MATCH (merged:Memory)-[r:MERGED_FROM]->(first) WHERE NOT (merged)<-[:MERGED_FROM
 MATCH below = (first)-[:MERGED_FROM*0..]->(source)
 RETURN left(merged.text, 200) AS text, left(source.text, 200) AS source_text, length(below) + 1 AS depth,
   r.by AS merged_by, merged.id AS id, source.id AS source_id
-ORDER BY merged.recorded_at DESC, depth, source.at
+ORDER BY merged.recorded_at DESC, depth, source.at, source.recorded_at
 LIMIT 100

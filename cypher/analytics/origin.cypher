@@ -9,5 +9,5 @@ WITH DISTINCT m, source
 RETURN left(m.text, 200) AS text, coalesce(m.made_by, 'merge') AS made_by, left(source.text, 200) AS source,
   coalesce(source.speaker, source.author) AS said_by, source.thread AS thread, source.at AS said_at,
   m.id AS id, source.id AS source_id
-ORDER BY m.recorded_at DESC, said_at
+ORDER BY m.recorded_at DESC, said_at, source.recorded_at
 LIMIT 100

@@ -22,7 +22,7 @@ def token(
     Scope().narrowed(common.scope)
     text = tokens.owners_token(common.settings)
     if mcp or common.scope:
-        expires = None if days is None else round(time.time() + days * 86_400)
+        expires = None if days is None else int(time.time() + days * 86_400)
         text = tokens.issue(text, tokens.Grant(service="mcp" if mcp else "api", scope=common.scope, expires=expires))
     elif days is not None:
         raise InvalidInput("The owner's token does not expire. Bind this one with --user, --agent or --group.")
