@@ -16,7 +16,7 @@ from mcp import Client, StdioServerParameters
 from openai import OpenAI
 
 from benchmarks import loading
-from benchmarks.interfaces import seconds, spread
+from benchmarks.timing import seconds, spread
 from graphmem import GraphMem, wrap
 from graphmem.interfaces.tokens import owners_token
 from tests.chatting import chat_partner

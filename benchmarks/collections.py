@@ -117,7 +117,7 @@ def hints(mem: GraphMem, arguments: argparse.Namespace) -> None:
 def timing(mem: GraphMem, arguments: argparse.Namespace) -> None:
     for size in arguments.sizes:
         scope = mem.scope(user=f"synthetic {size}")
-        synthetic.load(scope, list(clinc(arguments.data, 0)), size)
+        synthetic.load(scope, synthetic.Stock.of(mem, list(clinc(arguments.data, 0))), size)
         if not arguments.only_load:
             synthetic.unfile(scope)
             start = time.perf_counter()

@@ -4,7 +4,7 @@ from functools import partial
 from statistics import median
 
 from benchmarks import collections, loading, synthetic
-from benchmarks.interfaces import seconds
+from benchmarks.timing import seconds
 from graphmem import GraphMem
 
 _BATCH = 2000
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=100_000)
     arguments = parser.parse_args()
     with GraphMem(home=arguments.home, user=f"synthetic {arguments.size}", worker=False) as mem:
-        synthetic.load(mem, list(collections.clinc(arguments.data, 0)), arguments.size)
+        synthetic.load(mem, synthetic.Stock.of(mem, list(collections.clinc(arguments.data, 0))), arguments.size)
         if not mem.admin.report("collections", user=mem.space.user):
             mem.collections.organize()
         tie(mem)

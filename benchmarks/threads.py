@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.interfaces import seconds
 from benchmarks.loading import WORK
+from benchmarks.timing import seconds
 from graphmem import GraphMem
 from graphmem.sdk.threads import Thread
 

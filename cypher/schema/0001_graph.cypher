@@ -6,6 +6,7 @@ CREATE INDEX graphmem_space_owner IF NOT EXISTS FOR (s:Space) ON (s.owner);
 CREATE CONSTRAINT graphmem_memory IF NOT EXISTS FOR (m:Memory) REQUIRE m.id IS UNIQUE;
 CREATE INDEX graphmem_memory_order IF NOT EXISTS FOR (m:Memory) ON (m.space, m.recorded_at);
 CREATE INDEX graphmem_memory_time IF NOT EXISTS FOR (m:Memory) ON (m.space, m.at);
+CREATE INDEX graphmem_memory_kind IF NOT EXISTS FOR (m:Memory) ON (m.space, m.kind, m.recorded_at);
 CREATE INDEX graphmem_memory_digest IF NOT EXISTS FOR (m:Memory) ON (m.digest);
 CREATE INDEX graphmem_memory_key IF NOT EXISTS FOR (m:Memory) ON (m.space, m.key);
 CREATE INDEX graphmem_memory_defines IF NOT EXISTS FOR (m:Memory) ON (m.space, m.defines);

@@ -29,6 +29,8 @@ TUNED = {
     # Every commit makes a Lucene segment. By default each is copied into one file, and merged with the last at once.
     "internal.dbms.index.lucene.nocfs.ratio": "0.0",
     "internal.dbms.index.lucene.merge_factor": "8",
+    # A search visits every segment of the vector index, and by default fifty of each size pile up.
+    "internal.dbms.index.vector.standard_merge_factor": "12",
     "db.lock.acquisition.timeout": "30s",
     "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
 }

@@ -9,6 +9,7 @@ import psutil
 from graphmem.local.files import read_or_empty
 
 MB = 1 << 20
+_LARGE_STORE = 64
 CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
@@ -19,6 +20,9 @@ class Sizes:
     heap: int
     young_generation: int
     page_cache: int
+    # The optimising compiler halves the cost of reading the graph, for a minute of a core after each start. A small
+    # store is mostly searched from the clients' caches, so there it is kept to the inner loops of indexes and pages.
+    optimises_all: bool
 
 
 def sizes_for(machine: int, store: int) -> Sizes:
@@ -29,6 +33,7 @@ def sizes_for(machine: int, store: int) -> Sizes:
         # This is the one part that fills up whatever the load, so it decides a small store's footprint.
         young_generation=_clamp(store // 16, 96, heap // 4),
         page_cache=_clamp(max(2 * store, machine // 8), 64, machine // 4),
+        optimises_all=store >= _LARGE_STORE,
     )
 
 

@@ -19,6 +19,8 @@ _MOST_CARDS = 12_000
 _MOST_SCOPES = 256
 # Edits made by hand in Cypher are in no space's log, so this is how long they can go unseen.
 _LIFETIME_SECONDS = 300
+# Counting is dear, and a term's weight barely moves while it is this common and the scope this near its old size.
+_STEADY_COUNT, _STEADY_SIZE = 50, 0.02
 
 
 class _Listing(NamedTuple):
@@ -39,11 +41,12 @@ class Snapshot:
         self.size = sum(state.size for state in states)
         self.born = born or time.monotonic()
         self.cards = cards or {}
-        self.searched = cards is not None
+        self.searches = 0
         self.own_writes = -1  # the client's count of writes when this was last found to be up to date
         self.shelf: Shelf | None = None
         self._earlier: _Listing | None = None
         self.frequencies: dict[str, int] = {}
+        self._size_when_counted = self.size
         self.mentions: dict[str, tuple[int, list[str]]] = {}
 
     def has_cast_of(self, other: "Snapshot") -> bool:
@@ -73,6 +76,11 @@ class Snapshot:
                 changed.update(ids)
         cards = {passage: card for passage, card in self.cards.copy().items() if not card.is_outdated_by(changed)}
         later = Snapshot(states, cards, self.born)
+        later.searches = self.searches
+        is_steady = abs(later.size - self._size_when_counted) <= _STEADY_SIZE * self._size_when_counted
+        if is_steady and later.spaces == self.spaces and not self.shelf:
+            later.frequencies = {term: n for term, n in self.frequencies.copy().items() if n >= _STEADY_COUNT}
+            later._size_when_counted = self._size_when_counted
         if self.shelf and later.spaces == self.spaces:
             later._earlier = _Listing(self.states, [card.passage for card in self.shelf.cards], changed)
         return later
@@ -91,12 +99,12 @@ class Snapshots:
 
     def keep(self, scope: Scope, snapshot: Snapshot, own_writes: int) -> None:
         """Makes room by dropping the scopes that were searched longest ago."""
-        snapshot.searched, snapshot.own_writes = True, own_writes
+        snapshot.searches, snapshot.own_writes = snapshot.searches + 1, own_writes
+        if len(snapshot.cards) > _MOST_CARDS:  # a large scope starts again, but keeps its counts
+            snapshot.cards = {}
         with self._lock:
             self._latest.pop(scope.reach, None)
             self._latest[scope.reach] = snapshot
             held = sum(len(kept.cards) for kept in self._latest.values())
-            while held > _MOST_CARDS or len(self._latest) > _MOST_SCOPES:
+            while self._latest and (held > _MOST_CARDS or len(self._latest) > _MOST_SCOPES):
                 held -= len(self._latest.pop(next(iter(self._latest))).cards)
-                if not self._latest:
-                    break

@@ -1,8 +1,8 @@
 """Candidates by meaning and by words, with every filter applied before the cut."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from itertools import chain, compress, islice
 
 from graphmem.backend import Backend
@@ -26,6 +26,8 @@ BY_MEANING = 50
 BY_WORDS = 60
 _RECENT = 30
 _LEADING = 12
+_SLOW_WORDS = 3000
+_CARDS_A_SEARCH = 300  # as many as can be read in the time of one search in the indexes
 
 Sources = list[list[str]]  # passages, the best first, from each way of looking
 
@@ -56,20 +58,22 @@ class Looking:
         self._encoded: dict[str, tuple[Encoded | None, list[str]]] = {}
 
     def fits_shelf(self, snapshot: Snapshot) -> bool:
-        """A small scope is read whole, once it has shown that it is searched more than once."""
-        is_small = 0 < snapshot.size <= self.backend.settings.small_scope
-        return snapshot.searched and is_small and selecting.is_told_by_cards(self.search)
+        """A small scope is read whole, once its searches have cost about as much as that will."""
+        is_due = 0 < snapshot.size <= min(self.backend.settings.small_scope, snapshot.searches * _CARDS_A_SEARCH)
+        return is_due and selecting.is_told_by_cards(self.search)
+
+    def query(self, snapshot: Snapshot) -> Query:
+        if self._query is None or self._query[0] != snapshot.speakers:
+            keeps_secrets = self.backend.settings.secrets == "keep"
+            self._query = snapshot.speakers, analyse(self.search, snapshot.speakers, self.now, keeps_secrets)
+        return self._query[1]
 
     def begin(self, snapshot: Snapshot) -> Candidates:
-        backend, search = self.backend, self.search
-        if self._query is None or self._query[0] != snapshot.speakers:
-            keeps_secrets = backend.settings.secrets == "keep"
-            self._query = snapshot.speakers, analyse(search, snapshot.speakers, self.now, keeps_secrets)
-        query = self._query[1]
+        backend, search, query = self.backend, self.search, self.query(snapshot)
         versions = search.history or search.known_at is not None
         selection = selecting.for_search(search, self.now)
         by_cards = selecting.is_plain(search) or self.fits_shelf(snapshot)
-        reading = Reading(backend.db, snapshot, selection, by_cards, versions)
+        reading = Reading(backend, snapshot, selection, by_cards, versions)
         if snapshot.spaces and query.meaning not in self._encoded:
             self._encoded[query.meaning] = _encode(backend, query.meaning, search)
         encoded, warnings = self._encoded.get(query.meaning, (None, []))
@@ -119,19 +123,8 @@ def _look_in_indexes(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, 
     """Goes by the spaces and speakers as last seen, and looks again in the rare case that they have changed."""
     backend, wanted = looking.backend, _sizes(looking.search)
     while True:
-        found = looking.begin(snapshot)
-        uncounted = [term for term in found.query.terms if term not in snapshot.frequencies and snapshot.spaces]
-        look = indexes.first_look(
-            backend.db,
-            looking.scope,
-            snapshot.spaces,
-            vector=found.encoded.vector if found.encoded and found.reading.plain else None,
-            terms=found.searched_terms if found.reading.plain and snapshot.spaces else [],
-            uncounted=uncounted,
-            period=found.query.telling_period,
-            sizes=wanted,
-            filters_vectors=backend.info.filters_vectors,
-        )
+        uncounted = [term for term in looking.query(snapshot).terms if term not in snapshot.frequencies]
+        found, look = _first_look(looking, snapshot, uncounted if snapshot.spaces else [])
         before, snapshot = snapshot, looking.brought_up_to(snapshot, look.standing)
         if snapshot.has_cast_of(before):
             break
@@ -139,25 +132,46 @@ def _look_in_indexes(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, 
     sources = [look.by_meaning, look.by_words, look.in_period]
     found.reading.cards(chain(*sources, look.fresh))  # all in one round trip
     fresh = Shelf(found.reading.cards(look.fresh))
-    for term, count in zip(uncounted, look.frequencies, strict=True):
+    for term, count in look.frequencies.items():
         snapshot.frequencies[term] = count + len(fresh.holders(term))
     sources += _passed_over(found, look, wanted, backend.info.filters_vectors) if snapshot.spaces else []
     return found, sources + _from_shelf(found, fresh, wanted)
 
 
-def _passed_over(
-    found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool
-) -> Iterator[list[str]]:
+def _first_look(looking: Looking, snapshot: Snapshot, uncounted: list[str]) -> tuple[Candidates, FirstLook]:
+    backend, search, query = looking.backend, looking.search, looking.query(snapshot)
+    sizes, is_plain = _sizes(search), selecting.is_plain(search)
+    ask = partial(indexes.first_look, backend.db, looking.scope, snapshot.spaces, sizes, backend.info.filters_vectors)
+    # In a large scope the words are slow enough to be looked up beside the embedding and the vectors.
+    by_words = None
+    if snapshot.size > _SLOW_WORDS and search.mode != "vector":
+        by_words = backend.aside.submit(ask, terms=query.terms if is_plain else [], uncounted=uncounted)
+    found = looking.begin(snapshot)
+    ask = partial(ask, vector=found.encoded.vector if found.encoded and is_plain else None, period=query.telling_period)
+    if by_words:
+        return found, ask().beside(by_words.result())
+    return found, ask(terms=found.searched_terms if is_plain and snapshot.spaces else [], uncounted=uncounted)
+
+
+def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool) -> Sources:
     """The first look knows only the space. Ask again, with the filters, wherever it may have cut a rightful hit."""
-    reading = found.reading
-    cut = len(look.by_meaning) >= wanted[0] or not filters_vectors
-    if found.encoded and (not reading.plain or (cut and _crowded(reading, look.by_meaning, wanted[0]))):
-        vector = found.encoded.vector
-        yield indexes.by_meaning(reading.db, reading.spaces, vector, reading.selection, wanted[0], filters_vectors)
-    cut = len(look.by_words) >= wanted[1]
-    if found.searched_terms and (not reading.plain or (cut and _crowded(reading, look.by_words, wanted[1]))):
-        words = lucene.query(reading.spaces, "terms", found.searched_terms)
-        yield indexes.by_words(reading.db, words, reading.selection, wanted[1])
+    reading, vector, terms = found.reading, found.encoded and found.encoded.vector, found.searched_terms
+    if reading.plain:
+        was_cut = len(look.by_meaning) >= wanted[0] or not filters_vectors
+        vector = vector if was_cut and _crowded(reading, look.by_meaning, wanted[0]) else None
+        terms = terms if len(look.by_words) >= wanted[1] and _crowded(reading, look.by_words, wanted[1]) else []
+    if vector is None and not terms:
+        return []
+    db, spaces, selection = reading.db, reading.spaces, reading.selection
+    if not indexes.selects_few(db, spaces, selection):
+        near = []
+        if vector is not None:
+            near = indexes.from_vector_index(db, spaces, vector, selection, wanted[0], filters_vectors)
+        if near or vector is None:
+            words = lucene.query(spaces, "terms", terms)
+            return [near, indexes.by_words(db, words, selection, wanted[1]) if terms else []]
+    rarities = dict(zip(terms, reading.rarities(terms), strict=True))
+    return indexes.exactly(db, spaces, vector, rarities, selection, wanted[1])
 
 
 def _look_on_shelf(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, Sources]:

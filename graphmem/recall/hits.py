@@ -24,12 +24,12 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
     loaded = memories.load(reading.db, wanted)
     dated = [card.id for card in chosen.values() if known_at or card.replaced_at]
     versions = memories.versions(reading.db, list(set(dated))) if dated else []
+    retired = cards.replaced(reading.db, [card.id for card in chosen.values() if _has_retired_others(card)])
     hits = []
     for row, card in chosen.items():
         if memory := _version(card, versions, known_at) or card.memory() or loaded.get(card.id):
             replaces = [loaded[id] for id in dict.fromkeys(reconciler.replaces.get(card.id, ())) if id in loaded]
-            if any(link.outgoing and link.type in ("SUPERSEDES", "MERGED_FROM") for link in card.links):
-                replaces += [old for old in cards.replaced(reading.db, card.id) if _had_ended(old, reading.selection)]
+            replaces += [old for old in retired.get(card.id, ()) if _had_ended(old, reading.selection)]
             conflicts = [loaded[id] for id in opposed[card.id] if id in loaded]
             drawn = reading.cards(reconciler.facts.get(card.id, ()))
             hits.append(
@@ -47,6 +47,10 @@ def build(ranking: Ranking, reconciler: Reconciler, reading: Reading, scores: Ma
                 )
             )
     return hits
+
+
+def _has_retired_others(card: Card) -> bool:
+    return any(link.outgoing and link.type in ("SUPERSEDES", "MERGED_FROM") for link in card.links)
 
 
 def _opposed(card: Card, reconciler: Reconciler, reading: Reading) -> list[str]:

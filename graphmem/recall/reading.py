@@ -5,21 +5,23 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from graphmem.backend import Backend
 from graphmem.model.filters import Filters, Selection
 from graphmem.recall.cache import Snapshot
 from graphmem.store import cards, entities, indexes, summaries
 from graphmem.store.cards import Card
-from graphmem.store.database import Reader
 from graphmem.store.passages import former
 from graphmem.store.rows import status_at
 
 # A name with more mentions than this is a hub: the walk follows it only among the candidates at hand.
 HUB = 24
+_WORTH_HALVING = 48
 
 
 class Reading:
-    def __init__(self, db: Reader, snapshot: Snapshot, selection: Selection, plain: bool, versions: bool) -> None:
-        self.db = db
+    def __init__(self, backend: Backend, snapshot: Snapshot, selection: Selection, plain: bool, versions: bool) -> None:
+        self.db = backend.db
+        self._aside = backend.aside
         self.snapshot = snapshot
         self.selection = selection
         self.plain = plain  # whether cards tell what is selected, so that the database need not
@@ -33,8 +35,15 @@ class Reading:
         held = self.snapshot.cards
         wanted = list(dict.fromkeys(passages))
         if missing := [passage for passage in wanted if passage not in held]:
-            held.update((card.passage, card) for card in cards.load(self.db, self.spaces, missing))
+            held.update((card.passage, card) for card in self._load(missing))
         return [held[passage] for passage in wanted if passage in held and held[passage].id not in self.without]
+
+    def _load(self, passages: list[str]) -> list[Card]:
+        """Neo4j runs a query on one core, so a long list is read in two halves."""
+        if len(passages) < _WORTH_HALVING:
+            return cards.load(self.db, self.spaces, passages)
+        second = self._aside.submit(cards.load, self.db, self.spaces, passages[len(passages) // 2 :])
+        return cards.load(self.db, self.spaces, passages[: len(passages) // 2]) + second.result()
 
     def mentions(self, names: Iterable[str]) -> dict[str, tuple[int, list[str]]]:
         held = self.snapshot.mentions

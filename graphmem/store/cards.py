@@ -17,7 +17,6 @@ from graphmem.model.records import Memory
 from graphmem.model.relations import Link
 from graphmem.store.database import Reader, Row, value
 from graphmem.store.entities import MAIN_KEY
-from graphmem.store.memories import matching
 from graphmem.store.relations import IS_TYPED, LINK
 from graphmem.store.rows import RECORD, native, to_memory
 from graphmem.store.selection import SELECTED, parameters
@@ -46,7 +45,7 @@ class Card:
     """Never changed once it is made, so that searches can share it."""
 
     def __init__(self, fields: Sequence[Any]) -> None:
-        passage, text, start, terms, cues, sketch, words, timely, held, row, before, after, links, names = fields
+        passage, text, start, terms, cues, sketch, words, timely, held, row, (before, after), links, names = fields
         self.passage: str = passage
         self.row: Row = row
         self.id: str = row["id"]
@@ -133,8 +132,9 @@ def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list
         RETURN collect([id, p.text, p.start, p.terms, p.cues, p.sketch, p.words, p.timely,
             [toString(p.recorded_at), toString(p.replaced_at), p.seconds],
             CASE WHEN p.text IS NULL THEN {RECORD} ELSE {_OUTLINE} END,
-            [(m)<-[:NEXT]-(o) | o.id] + [(m)<-[:NEXT]-()<-[:NEXT]-(o) | o.id],
-            [(m)-[:NEXT]->(o) | o.id] + [(m)-[:NEXT]->()-[:NEXT]->(o) | o.id],
+            CASE WHEN m.thread IS NULL THEN [[], []] ELSE [
+                [(m)<-[:NEXT]-(o) | o.id] + [(m)<-[:NEXT]-()<-[:NEXT]-(o) | o.id],
+                [(m)-[:NEXT]->(o) | o.id] + [(m)-[:NEXT]->()-[:NEXT]->(o) | o.id]] END,
             COLLECT {{ MATCH (m)-[r:!NEXT&!DERIVED_FROM]-(other:Memory)
                 WHERE coalesce(r.by, '') <> 'similarity' AND {IS_TYPED}
                 RETURN {LINK} ORDER BY r.strength DESC LIMIT $links }},
@@ -155,12 +155,10 @@ def successors(reader: Reader, ids: Sequence[str], selection: Selection) -> dict
     return dict(value(reader, query, ids=list(ids), f=parameters(selection)))
 
 
-def replaced(reader: Reader, id: str) -> list[Memory]:
-    """What a memory, or a source of it, last superseded."""
-    return matching(
-        reader,
-        """MATCH (:Memory {id: $id})-[:MERGED_FROM*0..1]->()-[:SUPERSEDES]->(m)
-        WITH DISTINCT m ORDER BY m.at DESC, m.recorded_at DESC LIMIT $most""",
-        id=id,
-        most=_MOST_REPLACED,
-    )
+def replaced(reader: Reader, ids: Sequence[str]) -> dict[str, list[Memory]]:
+    """What each memory, or a source of it, last superseded."""
+    query = f"""RETURN [id IN $ids | COLLECT {{
+        MATCH (:Memory {{id: id}})-[:MERGED_FROM*0..1]->()-[:SUPERSEDES]->(m)
+        WITH DISTINCT m ORDER BY m.at DESC, m.recorded_at DESC LIMIT $most RETURN {RECORD} }}]"""
+    found = value(reader, query, ids=list(ids), most=_MOST_REPLACED) if ids else []
+    return {id: list(map(to_memory, rows)) for id, rows in zip(ids, found, strict=True)}

@@ -10,8 +10,8 @@ from graphmem.model.documents import Document, DocumentPage, Provenance
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.store.database import Reader, Row, value
-from graphmem.store.memories import IN_SPACE
 from graphmem.store.rows import RECORD, digest, native, to_memory, utc
+from graphmem.store.selection import Scan
 from graphmem.store.spaces import Change
 
 
@@ -53,7 +53,7 @@ def by_source(reader: Reader, spaces: Sequence[str], source: str) -> list[Docume
 def page(reader: Reader, space: Space, asked: DocumentPage, after: Memory | None) -> list[Document]:
     return _matching(
         reader,
-        f"""{IN_SPACE} AND m:Document AND m.status = 'current' AND m.recorded_at > $after
+        f"""{Scan("kind", "'document'").match(recorded="> $after")} AND m.status = 'current'
         AND ($needs_update IS NULL OR coalesce(m.needs_update, false) = $needs_update)
         AND all(tag IN $tags WHERE tag IN m.tags)
         WITH m ORDER BY m.recorded_at LIMIT $limit""",

@@ -1,6 +1,6 @@
 """Look-ups in the vector and keyword indexes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ from graphmem.model.scope import Scope
 from graphmem.model.vectors import Floats
 from graphmem.store import fresh, lucene
 from graphmem.store.database import Bulky, Reader, Row, value
-from graphmem.store.selection import SELECTED, bounds, parameters
+from graphmem.store.selection import SELECTED, Scan, bounds, parameters
 from graphmem.store.spaces import STANDING, Standing, reach
 
 # Counting a term stops here: one this common carries almost no weight.
 MOST_COUNTED = 2000
 _WIDENINGS = (4, 40)
+_FEW = 500  # passages, which are compared one by one in about the time of a wide look in the vector index
 
 
 def _nearest(filters_vectors: bool, vector: str, dated: bool = False) -> str:
@@ -35,8 +36,13 @@ class FirstLook(NamedTuple):
     by_meaning: list[str]
     in_period: list[str]
     by_words: list[str]
-    frequencies: list[int]
+    frequencies: dict[str, int]
     fresh: list[str]
+
+    def beside(self, by_words: "FirstLook") -> "FirstLook":
+        """Each look needs the passages that were fresh at its own time."""
+        fresh = list(dict.fromkeys(self.fresh + by_words.fresh))
+        return self._replace(by_words=by_words.by_words, frequencies=by_words.frequencies, fresh=fresh)
 
 
 _FREQUENCIES = """[search IN $counted | COUNT {
@@ -51,17 +57,17 @@ def first_look(
     reader: Reader,
     scope: Scope,
     spaces: Sequence[str],
-    *,
-    vector: Floats | None,
-    terms: Sequence[str],
-    uncounted: Sequence[str],
-    period: tuple[datetime, datetime] | None,
     sizes: tuple[int, int],
     filters_vectors: bool,
+    *,
+    vector: Floats | None = None,
+    period: tuple[datetime, datetime] | None = None,
+    terms: Sequence[str] = (),
+    uncounted: Sequence[str] = (),
 ) -> FirstLook:
     """All that a search usually needs of the database, in one round trip. Only the space narrows it."""
     in_space = "" if filters_vectors else "WHERE p.space IN $spaces"
-    row = value(
+    standing, by_meaning, in_period, by_words, counts, waiting = value(
         reader,
         f"""{_dialect(filters_vectors)}CALL () {{ {fresh.IN_SPACES} RETURN collect(p.id) AS fresh }}
         MATCH (g:GraphMem)
@@ -84,7 +90,8 @@ def first_look(
         **_counting(spaces, uncounted),
         **reach(scope),
     )
-    return FirstLook(Standing.of(row[0]), *row[1:])
+    counted = dict(zip(uncounted, counts, strict=True))
+    return FirstLook(Standing.of(standing), by_meaning, in_period, by_words, counted, waiting)
 
 
 def frequencies(reader: Reader, spaces: Sequence[str], terms: Sequence[str]) -> list[int]:
@@ -98,32 +105,69 @@ _BEST_OF_EACH = "WITH m, collect(p.id)[..2] AS ids, max(score) AS best ORDER BY 
 def by_meaning(
     reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
 ) -> list[str]:
-    """The nearest passages of selected memories: from the index while that yields enough, or else exactly."""
-    given = {"spaces": spaces, "vector": Bulky(vector.tolist()), "f": parameters(selection), "wanted": wanted}
-    period = bounds(selection.since, selection.until)
+    """The nearest passages of selected memories."""
+    found = from_vector_index(reader, spaces, vector, selection, wanted, filters_vectors)
+    return found or exactly(reader, spaces, vector, {}, selection, wanted)[0]
+
+
+def from_vector_index(
+    reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
+) -> list[str]:
+    """Empty if too few of the index's nearest are selected."""
     for widening in _WIDENINGS:
         found = value(
             reader,
             f"""{_dialect(filters_vectors)}{_nearest(filters_vectors, "$vector", dated=True)}
             MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces AND {SELECTED}
             WITH m, p, score ORDER BY score DESC {_BEST_OF_EACH} RETURN collect(ids)""",
+            spaces=spaces,
+            vector=Bulky(vector.tolist()),
+            f=parameters(selection),
+            period=bounds(selection.since, selection.until),
             k=wanted * widening,
-            period=period,
-            **given,
+            wanted=wanted,
         )
         if len(found) == wanted:
+            return [id for ids in found for id in ids]
+        if not found:  # then the wider look is unlikely to be wide enough
             break
-    else:
-        found = value(
-            reader,
-            f"""MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
-            WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL AND {SELECTED}
-            MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.sketch IS NOT NULL AND p.space IN $spaces
-            WITH m, p, vector.similarity.cosine(p.embedding, $vector) AS score ORDER BY score DESC
-            {_BEST_OF_EACH} RETURN collect(ids)""",
-            **given,
-        )
-    return [id for ids in found for id in ids]
+    return []
+
+
+def selects_few(reader: Reader, spaces: Sequence[str], selection: Selection) -> bool:
+    """As far as an index can tell."""
+    scan = Scan.of(selection)
+    query = f"""UNWIND $spaces AS space {scan.match("space")} MATCH (m)-[:HAS_PASSAGE]->(p)
+    WITH p LIMIT $few RETURN count(p) < $few"""
+    return bool(scan.field and value(reader, query, spaces=spaces, f=parameters(selection), few=_FEW))
+
+
+def exactly(
+    reader: Reader,
+    spaces: Sequence[str],
+    vector: Floats | None,
+    rarities: Mapping[str, float],
+    selection: Selection,
+    wanted: int,
+) -> list[list[str]]:
+    """The best by meaning and the best by words, from one pass over all that is selected."""
+    found = value(
+        reader,
+        f"""UNWIND $spaces AS space {Scan.of(selection).match("space")} AND {SELECTED}
+        MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space IN $spaces
+        WITH m, p, ' ' + p.terms + ' ' AS terms
+        WITH collect([m, p, vector.similarity.cosine(p.embedding, $vector),
+            reduce(sum = 0.0, term IN $terms | sum + CASE WHEN terms CONTAINS term[0] THEN term[1] ELSE 0 END)]) AS rows
+        RETURN [column IN [2, 3] | COLLECT {{
+            UNWIND rows AS row WITH row[0] AS m, row[1] AS p, row[column] AS score WHERE score > 0
+            WITH m, p, score ORDER BY score DESC {_BEST_OF_EACH} RETURN ids }}]""",
+        spaces=spaces,
+        vector=None if vector is None else Bulky(vector.tolist()),
+        terms=[[f" {term} ", rarity] for term, rarity in rarities.items()],
+        f=parameters(selection),
+        wanted=wanted,
+    )
+    return [[id for ids in source for id in ids] for source in found]
 
 
 _HOLDS_PATTERNS = """all(pattern IN $patterns

@@ -12,11 +12,10 @@ from graphmem.model.values import flatten
 from graphmem.store.database import Bulky, Reader, value
 from graphmem.store.rows import METADATA_PREFIX, RECORD, digest, to_memory, to_properties, utc
 from graphmem.store.schema import KIND_LABELS
-from graphmem.store.selection import SELECTED, parameters
+from graphmem.store.selection import SELECTED, Scan, parameters
 from graphmem.store.spaces import Change
 
-IN_SPACE = """MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
-WHERE m.space = $space AND m.recorded_at IS NOT NULL"""
+IN_SPACE = Scan().match()
 
 
 def matching(reader: Reader, match: str, /, **given: Any) -> list[Memory]:
@@ -56,12 +55,12 @@ def page(
 ) -> list[Memory]:
     """In the order of adding."""
     beyond, way, start = ("<", "DESC", datetime.max) if backwards else (">", "", datetime.min)  # noqa: DTZ901
+    scan = Scan.of(selection)
     return matching(
         reader,
-        f"""MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
-        WHERE m.space = $space AND m.recorded_at {beyond}= $start
+        f"""{scan.match(recorded=f"{beyond}= $start")}
             AND (m.recorded_at {beyond} $start OR m.id {beyond} $id) AND {SELECTED}
-        WITH m ORDER BY m.space {way}, m.recorded_at {way} LIMIT $limit""",
+        WITH m ORDER BY {scan.order(way)} LIMIT $limit""",
         space=space.key,
         f=parameters(selection),
         start=utc(after.recorded_at if after else start.replace(tzinfo=UTC)),
@@ -71,7 +70,8 @@ def page(
 
 
 def count(reader: Reader, space: Space, selection: Selection) -> int:
-    return int(value(reader, f"{IN_SPACE} AND {SELECTED} RETURN count(m)", space=space.key, f=parameters(selection)))
+    query = f"{Scan.of(selection).match()} AND {SELECTED} RETURN count(m)"
+    return int(value(reader, query, space=space.key, f=parameters(selection)))
 
 
 def count_kinds(reader: Reader, spaces: Sequence[str]) -> dict[str, int]:
@@ -82,7 +82,7 @@ def count_kinds(reader: Reader, spaces: Sequence[str]) -> dict[str, int]:
 
 
 def selected_ids(reader: Reader, space: Space, selection: Selection) -> list[str]:
-    query = f"{IN_SPACE} AND {SELECTED} RETURN collect(m.id)"
+    query = f"{Scan.of(selection).match()} AND {SELECTED} RETURN collect(m.id)"
     return list(value(reader, query, space=space.key, f=parameters(selection)))
 
 

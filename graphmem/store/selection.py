@@ -1,6 +1,7 @@
 """Filters as Cypher: one fixed predicate on `m`, so that every combination shares a query plan."""
 
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from graphmem.model.filters import Selection, conditions
 from graphmem.store.database import Row
@@ -41,6 +42,33 @@ AND all(c IN $f.where WHERE CASE c.operator
     WHEN '$lt' THEN m[c.path] < c.value
     WHEN '$lte' THEN m[c.path] <= c.value END)
 AND {_STATUS} IN $f.statuses"""
+
+
+class Scan(NamedTuple):
+    """The narrowest index that holds every selected memory of a space, in the order of adding."""
+
+    field: str = ""
+    equal_to: str = ""
+
+    @classmethod
+    def of(cls, selection: Selection) -> "Scan":
+        filters = selection.filters
+        if filters.thread is not None:
+            return cls("thread", "$f.thread")
+        return cls("kind", "$f.kinds[0]") if len(filters.kinds or ()) == 1 else cls()
+
+    @property
+    def _key(self) -> list[str]:
+        return [name for name in ("space", self.field, "recorded_at") if name]
+
+    def match(self, space: str = "$space", recorded: str = "IS NOT NULL") -> str:
+        """Binds `m`, and ends in a condition."""
+        narrowed = f"AND m.{self.field} = {self.equal_to}" if self.field else ""
+        return f"""MATCH (m:Memory) USING INDEX m:Memory({", ".join(self._key)})
+        WHERE m.space = {space} {narrowed} AND m.recorded_at {recorded}"""
+
+    def order(self, way: str) -> str:
+        return ", ".join(f"m.{name} {way}" for name in self._key)
 
 
 def bounds(since: datetime | None, until: datetime | None) -> Row:
