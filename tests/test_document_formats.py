@@ -7,7 +7,7 @@ import pytest
 
 from graphmem import InvalidInput
 from graphmem.ingest.documents import formats
-from graphmem.ingest.documents.sources import Raw
+from graphmem.ingest.documents.raw import Raw
 from graphmem.language.pages import without_running_lines
 from graphmem.model import limits
 from tests.papers import pdf

@@ -112,7 +112,7 @@ async def over_stdio(server: Server[Any]) -> None:
 
 
 def over_http(server: Server[Any], host: str, admits: Callable[[str], bool]) -> "ASGIApp":
-    """With no sessions, so that any number of processes can serve one address."""
+    """Stateless, so that any number of processes can serve one address."""
     from starlette.datastructures import Headers
     from starlette.responses import JSONResponse
     from starlette.types import Receive, Scope, Send

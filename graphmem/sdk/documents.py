@@ -11,8 +11,9 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound
 from graphmem.ingest import delete, drafting
 from graphmem.ingest.documents import keeping, runs, sources
+from graphmem.ingest.documents.raw import Raw
 from graphmem.ingest.documents.runs import Progress
-from graphmem.ingest.documents.sources import Raw, Source
+from graphmem.ingest.documents.sources import Source
 from graphmem.language.places import place_of
 from graphmem.model.documents import (
     Document,

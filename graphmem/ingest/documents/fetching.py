@@ -14,7 +14,7 @@ import requests
 import urllib3
 
 from graphmem.errors import InvalidInput, NotFound, Unreachable
-from graphmem.ingest.documents.sources import Raw, require_small
+from graphmem.ingest.documents.raw import Raw, require_small
 from graphmem.model import limits
 
 _CHUNK_BYTES = 65_536
@@ -48,11 +48,11 @@ def fetch(url: str) -> Raw:
 
 
 def _download(url: str, deadline: float) -> Raw:
-    with requests.Session() as session:
-        session.max_redirects = limits.REDIRECTS
-        session.headers["User-Agent"] = "graphmem"
+    with requests.Session() as client:
+        client.max_redirects = limits.REDIRECTS
+        client.headers["User-Agent"] = "graphmem"
         hooks = {"response": partial(_vet_redirect, url)}
-        with session.get(url, stream=True, timeout=limits.FETCH_SECONDS, hooks=hooks) as response:
+        with client.get(url, stream=True, timeout=limits.FETCH_SECONDS, hooks=hooks) as response:
             _require_success(response.status_code)
             kind = Message()
             kind["Content-Type"] = response.headers.get("Content-Type", "application/octet-stream")

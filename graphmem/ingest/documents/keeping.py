@@ -9,7 +9,8 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound, Unreachable
 from graphmem.ingest import drafting
 from graphmem.ingest.documents import formats, sources
-from graphmem.ingest.documents.sources import Raw, Source
+from graphmem.ingest.documents.raw import Raw
+from graphmem.ingest.documents.sources import Source
 from graphmem.ingest.upsert import upsert
 from graphmem.language.secrets import mask
 from graphmem.model.documents import Document, Filing, Outcome, State

@@ -1,12 +1,12 @@
 """Files and URLs, and their bytes."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from graphmem.errors import InvalidInput, NotFound
+from graphmem.ingest.documents.raw import Raw, require_small
 from graphmem.model import limits
 from graphmem.model.documents import SourceType
 from graphmem.model.values import storable
@@ -17,17 +17,6 @@ _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 class Source(NamedTuple):
     location: str  # an absolute path, a URL, or the caller's name for a text
     type: SourceType
-
-
-class Raw(NamedTuple):
-    data: bytes
-    name: str  # a file's name, which tells the format if nothing else does
-    media_type: str | None = None
-    charset: str | None = None
-
-    @property
-    def checksum(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
 
 
 def source_of(given: object) -> Source:
@@ -57,11 +46,6 @@ def load(source: Source) -> Raw:
 
         return fetch(source.location)
     return _read_file(Path(source.location))
-
-
-def require_small(size: int) -> None:
-    if size > limits.DOCUMENT_BYTES:
-        raise InvalidInput(f"It is larger than the limit of {limits.DOCUMENT_BYTES // 10**6} MB.")
 
 
 def _read_file(path: Path) -> Raw:

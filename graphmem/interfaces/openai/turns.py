@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from graphmem.client import GraphMem
 from graphmem.errors import Unavailable
@@ -17,7 +18,6 @@ from graphmem.language.support import without_recalled
 from graphmem.model.records import Hits
 from graphmem.model.values import checked
 from graphmem.recall import context
-from graphmem.store.spaces import new_id
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ class Turn:
         self._entries = [{"role": "user", "content": given}] if isinstance(given, str) else list(map(rereadable, given))
         if given and not isinstance(given, str):
             self._arguments[dialect.argument] = self._entries  # it may have been an iterator
-        self._id, self._lock = new_id(), threading.Lock()
+        self._id, self._lock = uuid4().hex, threading.Lock()
         self._collector = dialect.collector()
         self._response: str | None = None
         self._thread: str | None = None

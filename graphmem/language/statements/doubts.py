@@ -125,7 +125,7 @@ def _changes_a_figure(old: Claim, new: Claim) -> bool:
 
 
 def _ends_something_else(old: Statement, new: Statement) -> bool:
-    """As "no longer uses it for sessions" does after "uses it for rate limits"."""
+    """As "no longer uses it for logins" does after "uses it for rate limits"."""
     said = set(old.words)
     return any(
         claim.negated and "longer" in new.words and set(claim.predicate[1:]) - said - _FILLING for claim in new.claims

@@ -115,7 +115,6 @@ DOUBTS = word_set(
 REPORTING_VERBS = word_set("say tell claim mention think believe hear guess suspect doubt deny insist reckon wonder")
 INTENDING_VERBS = word_set("want hope plan intend need consider aim")
 
-FOREIGN_FIRST_PERSON = word_set("ich yo je eu io ik jag jeg я 我 私 僕")
 # Present-tense verbs of other languages that give a thing its value.
 FOREIGN_COPULAS = word_set(
     """ist sind beträgt kostet lautet es son cuesta est sont coûte é são custa è sono costa bedraagt kost är kostar er

@@ -1,6 +1,6 @@
 // The service, and the space that the console is looking at.
 
-export const session = { bound: null, space: null };
+export const visit = { bound: null, space: null };
 
 export class Refused extends Error {
   constructor(status, message) {
@@ -9,7 +9,7 @@ export class Refused extends Error {
   }
 }
 
-export const isOwner = () => session.bound === null;
+export const isOwner = () => visit.bound === null;
 
 export function spaceName({ namespace, user, agent, group }) {
   const name = group ? `group ${group}` : [user, agent && `agent ${agent}`].filter(Boolean).join(" with ") || "default space";
@@ -17,7 +17,7 @@ export function spaceName({ namespace, user, agent, group }) {
 }
 
 export function scopeOf({ namespace, user, agent, group }) {
-  if (!isOwner()) return agent && session.bound.user ? { agent } : {};
+  if (!isOwner()) return agent && visit.bound.user ? { agent } : {};
   const scope = { namespace, user, agent, group, shared: agent && !user };
   return Object.fromEntries(Object.entries(scope).filter(([, value]) => value));
 }
@@ -29,7 +29,7 @@ export async function request(path, options) {
   return answer;
 }
 
-export async function call(operation, body = {}, space = session.space) {
+export async function call(operation, body = {}, space = visit.space) {
   const scope = new URLSearchParams(space ? scopeOf(space) : {});
   return (await request(`${operation}?${scope}`, { method: "POST", body: JSON.stringify(body) })).json();
 }

@@ -1,5 +1,5 @@
 // Logging in, choosing a space, and showing the page that the address names.
-import { call, isOwner, session, spaceName } from "./api.js";
+import { call, isOwner, spaceName, visit } from "./api.js";
 import { field, go, h, select } from "./dom.js";
 import { memoriesPage } from "./memories.js";
 import { memoryPage } from "./memory.js";
@@ -34,7 +34,7 @@ function showLogin(problem) {
 }
 
 async function render() {
-  if (!session.space || location.hash.startsWith("#token=")) return start();
+  if (!visit.space || location.hash.startsWith("#token=")) return start();
   const [name, query] = route();
   const [page, turn] = [PAGES.has(name) ? name : "memories", ++latest];
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${page}` ? "page" : null;
@@ -57,7 +57,7 @@ async function start() {
   if (!sessionStorage.getItem("token")) return showLogin();
   let spaces;
   try {
-    session.bound = (await call("token", {}, null)).bound;
+    visit.bound = (await call("token", {}, null)).bound;
     spaces = await call(isOwner() ? "admin/spaces" : "spaces", {}, null);
   } catch (error) {
     return showLogin(error.status === 401 ? "That token is not valid." : error.message);
@@ -67,14 +67,14 @@ async function start() {
   choices.sort((one, other) => rank(one).localeCompare(rank(other)));
   chooser.replaceChildren(...select("", choices).children);
   chooser.selectedIndex = Math.max(choices.findIndex(([value]) => value === sessionStorage.getItem("space")), 0);
-  session.space = JSON.parse(chooser.value);
+  visit.space = JSON.parse(chooser.value);
   for (const hidden of document.querySelectorAll("header [hidden]")) hidden.hidden = false;
   await render();
 }
 
 chooser.addEventListener("change", () => {
   sessionStorage.setItem("space", chooser.value);
-  session.space = JSON.parse(chooser.value);
+  visit.space = JSON.parse(chooser.value);
   const [name, query] = route();
   if (name === "search" || name === "review") go(name, new URLSearchParams(query));
   else go("memories", []);

@@ -1,5 +1,5 @@
 // The list of a space's memories.
-import { call, isOwner, session, spaceName } from "./api.js";
+import { call, isOwner, spaceName, visit } from "./api.js";
 import { card, deleteButton, editButton, json } from "./cards.js";
 import { ask, button, counted, empty, field, go, h, notify, select } from "./dom.js";
 
@@ -7,7 +7,7 @@ const PAGE = 30;
 const STATUSES = [["", "Current"], ["superseded", "Superseded"], ["merged", "Merged"], ["archived", "Archived"], ["any", "Any"]];
 
 function clearButton() {
-  const { user, agent, group } = session.space;
+  const { user, agent, group } = visit.space;
   // The owner erases a whole user, agent or group. A joint space, or a bound token's own, is cleared.
   const whole = isOwner() && !(user && agent) && Object.entries({ user, agent, group }).find(([, name]) => name);
   const erase = (dry_run) => (whole ? call("admin/erase", { [whole[0]]: whole[1], dry_run }) : call("clear", { dry_run }));
@@ -15,7 +15,7 @@ function clearButton() {
     const { count } = await erase(true);
     const reach = whole && (group ? "" : user ? ", with every agent and in groups too" : ", with every one of its users");
     const content = [
-      h("p", {}, `This erases ${counted(count)} of `, h("strong", {}, spaceName(session.space)), `${reach || ""}, whatever the filters. It can't be undone.`),
+      h("p", {}, `This erases ${counted(count)} of `, h("strong", {}, spaceName(visit.space)), `${reach || ""}, whatever the filters. It can't be undone.`),
       field("Type “erase” to confirm", h("input", { required: true, pattern: "erase", autocomplete: "off", autocapitalize: "none" })),
     ];
     ask("Clear all memories?", content, "Erase", async () => {
@@ -35,7 +35,7 @@ export async function memoriesPage(options) {
     const cards = page.map((memory) => card(memory, {
       more: [json("Value", memory.data), json("Metadata", memory.metadata)],
       actions: [editButton(memory), deleteButton(memory)],
-      showSpace: memory.scope.agent !== session.space.agent,
+      showSpace: memory.scope.agent !== visit.space.agent,
     }));
     list.append(...cards);
     if (last) cards[0]?.querySelector("a").focus();

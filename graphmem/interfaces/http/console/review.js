@@ -1,5 +1,5 @@
 // What waits for a person: conflicts, merges, supervised answers and failed jobs.
-import { call, isOwner, session, spaceName } from "./api.js";
+import { call, isOwner, spaceName, visit } from "./api.js";
 import { action, card } from "./cards.js";
 import { ask, button, counted, empty, field, h, notify, refresh } from "./dom.js";
 
@@ -37,7 +37,7 @@ function answer(qa) {
 
 function failures(jobs) {
   const row = (job) => h("div", { class: "card" }, h("div", { class: "body" }, h("strong", {}, `${job.kind} of ${counted(job.memories.length)}: ${job.state}`), h("p", { class: "text" }, job.error)));
-  return item("Retry once the cause is mended.", action("Retry all", isOwner() ? "admin/retry" : "jobs/retry", {}, session.space, "They will run again."), jobs.map(row));
+  return item("Retry once the cause is mended.", action("Retry all", isOwner() ? "admin/retry" : "jobs/retry", {}, visit.space, "They will run again."), jobs.map(row));
 }
 
 export async function reviewPage() {
@@ -48,7 +48,7 @@ export async function reviewPage() {
     h("h2", {}, title, " ", h("span", { class: "chip" }, count < MOST ? String(count) : `${MOST}+`)), count ? h("div", { class: "stack" }, items) : empty(none));
   return [
     h("h1", {}, "Review"),
-    isOwner() && h("p", { class: "facts" }, `For all spaces of the namespace ${session.space.namespace}, and all jobs.`),
+    isOwner() && h("p", { class: "facts" }, `For all spaces of the namespace ${visit.space.namespace}, and all jobs.`),
     queue("Conflicts", conflicts.length, conflicts.map(conflict), "No two memories are known to disagree."),
     queue("Answers", answers.length, answers.map(answer), "No answer waits. They do only while supervision is on."),
     queue("Failed jobs", failed.length, failures(failed), "No job has failed."),
