@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Self, Unpack
 
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, require_known
 from graphmem.evolve.enrichment import later
 from graphmem.ingest import add, curate, delete, sharing, update
 from graphmem.ingest.messages import Message, as_draft
@@ -66,6 +66,7 @@ class GraphMem(Exporting, Surveying):
         **settings: Any,
     ) -> None:
         parts = {"user": user, "agent": agent, "group": group, "groups": groups, "namespace": namespace}
+        require_known(settings, [*Scope.model_fields, "embedder", "lazy", *Settings.model_fields])
         scope = Scope().narrowed(parts | {"project": project, "shared": shared})
         self._bind(Runtime(load_settings(**settings), embedder), scope, is_root=True)
         try:
@@ -145,6 +146,8 @@ class GraphMem(Exporting, Surveying):
 
     def add(self, text: str, **details: Unpack[NewDetails]) -> Memory:
         """Store a text. It is durable and searchable when this returns."""
+        if isinstance(text, list | dict):
+            raise InvalidInput("add takes one text. For several, call add_many; for a conversation, add_messages.")
         return self._add([checked(Draft, {"text": text, **details})])[0]
 
     def add_many(self, items: Iterable[str | Mapping[str, Any]], *, enrich: bool = True) -> builtins.list[Memory]:
@@ -239,6 +242,7 @@ class GraphMem(Exporting, Surveying):
 
     def iter(self, **filters: Unpack[FilterArgs]) -> Iterator[Memory]:
         """All that `list` would page through."""
+        require_known(filters, Filters.model_fields)
         asked = checked(Page, {"limit": _PAGE, **filters})
         return chain.from_iterable(browse.pages(self._runtime.running.backend, self._scope, asked))
 

@@ -1,4 +1,15 @@
-"""Every error that graphmem raises on purpose."""
+"""Every error that graphmem raises on purpose, and the wording that many of them share."""
+
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+_SHOWN_CHARACTERS = 60
+_SCOPE_PARTS = ("user", "agent", "group", "groups", "namespace", "project")
 
 
 class GraphMemError(Exception):
@@ -10,7 +21,7 @@ class InvalidInput(GraphMemError, ValueError):
 
 
 class NotFound(GraphMemError, LookupError):
-    """No such id among the spaces that this handle reads."""
+    """There is no such id or name among what this handle reads."""
 
 
 class ReadOnly(GraphMemError):
@@ -35,3 +46,45 @@ class Unreachable(Unavailable):
 
 class IncompatibleStore(GraphMemError):
     """The database can't be used as it is: a newer format, another embedder, or someone else's nodes."""
+
+
+def no_such(what: str, name: object, known: Iterable[str]) -> NotFound:
+    listed = ", ".join(known)
+    others = f"The {what}s are {listed}." if listed else "There are none."
+    return NotFound(f"There is no {what} {str(name)[:_SHOWN_CHARACTERS]!r}. {others}")
+
+
+def missing_extra(what: str, extra: str) -> InvalidInput:
+    return InvalidInput(f'{what} needs an extra. Install it with: pip install "graphmem[{extra}]"')
+
+
+def require_known(given: Iterable[str], known: Collection[str]) -> None:
+    """For keyword arguments that no model checks."""
+    if unknown := [name for name in given if name not in known]:
+        raise InvalidInput(f"{unknown[0][:_SHOWN_CHARACTERS]}: {_unknown(unknown[0], known)}.")
+
+
+def describe(error: "ValidationError", known: Collection[str] = ()) -> str:
+    """A validation error in one line, without the values, which may be secret. `known` are the names it takes."""
+    problems = []
+    for problem in error.errors()[:3]:
+        place = ".".join(str(part)[:_SHOWN_CHARACTERS] for part in problem["loc"][:3])
+        if problem["type"] == "extra_forbidden":
+            message = _unknown(place, known if len(problem["loc"]) == 1 else ())
+        elif problem["type"] == "missing":
+            message = "must be given"
+        else:
+            message = re.sub(r"^\w+ should ", "must ", problem["msg"]).removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)
+
+
+def _unknown(name: str, known: Collection[str]) -> str:
+    if not known:
+        return "unknown name"
+    part = name.removesuffix("_id")
+    if part in _SCOPE_PARTS and part not in known:
+        return f"unknown name (the scope belongs to a handle: mem.scope({part}=...))"
+    if close := [part] if part in known else get_close_matches(name, known, n=1, cutoff=0.75):
+        return f"unknown name (did you mean {close[0]}?)"
+    return f"unknown name (the names are {', '.join(known)})"

@@ -72,7 +72,7 @@ class GraphMemStore(BaseStore):
 
     def _draft(self, op: PutOp, value: Mapping[str, Any]) -> dict[str, Any]:
         if op.ttl is not None:
-            raise InvalidInput("This store has no time to live.")
+            raise InvalidInput("This store has no time to live. Leave out ttl.")
         paths = self._fields if op.index is None else op.index or []
         texts = _words(value) if paths is None else [text for path in paths for text in get_text_at_path(value, path)]
         text, id = "\n".join(texts).strip(), _id(op.namespace, op.key)

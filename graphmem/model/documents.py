@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
-from pydantic import AfterValidator, StrictBool
+from pydantic import StrictBool
 
 from graphmem.model.filters import Listing
 from graphmem.model.places import Place
 from graphmem.model.records import Memory, Record
-from graphmem.model.values import Fraction, Input, Line, Metadata, Name, Names, Text, Time, When
+from graphmem.model.values import Encoding, Fraction, Input, Line, Metadata, Names, Text, Time, When
 
 SourceType = Literal["file", "url", "text"]
 State = Literal["added", "updated", "unchanged", "changed", "missing", "failed", "skipped"]
@@ -53,14 +53,6 @@ class DocumentDetails(TypedDict, total=False):
     enrich: bool
 
 
-def _known_encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError("is not known. Use a name such as 'utf-8' or 'cp1252'") from None
-    return name
-
-
 class Filing(Input):
     """What a caller says of a document. Whatever is None stays as it is."""
 
@@ -70,7 +62,7 @@ class Filing(Input):
     at: Time | None = None
     importance: Fraction | None = None
     enrich: StrictBool = True
-    encoding: Annotated[Name, AfterValidator(_known_encoding)] | None = None
+    encoding: Encoding | None = None
 
     @property
     def details(self) -> dict[str, Any]:

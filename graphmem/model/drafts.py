@@ -54,7 +54,7 @@ class Edit(Input):
     importance: Fraction | None = None
     confidence: Fraction | None = None
     protected: StrictBool | None = None
-    landmarks: Landmarks | None = None
+    landmarks: Landmarks | None = Field(default=None, repr=False)  # for readers of files, so no error offers it
     collections: CollectionPaths | None = Field(default=None, alias="collection")
 
 

@@ -11,7 +11,20 @@ from graphmem.model import limits
 from graphmem.model.collections import CollectionPath
 from graphmem.model.drafts import Role
 from graphmem.model.records import Status
-from graphmem.model.values import Fraction, Input, Json, Line, Name, Names, QueryText, Time, When, flatten, storable
+from graphmem.model.values import (
+    Fraction,
+    Input,
+    Json,
+    Line,
+    Name,
+    Names,
+    QueryText,
+    Time,
+    When,
+    flatten,
+    one_or_many,
+    storable,
+)
 
 Mode = Literal["hybrid", "vector", "keyword"]
 OPERATORS = ("$eq", "$ne", "$in", "$gt", "$gte", "$lt", "$lte")
@@ -89,7 +102,7 @@ def _valid_where(where: dict[str, Any]) -> dict[str, Any]:
 def _statuses(value: object) -> object:
     if value == "any":
         return ["current", "superseded", "merged", "archived"]
-    return [value] if isinstance(value, str) else value
+    return one_or_many(value)
 
 
 Kinds = Annotated[Names, AfterValidator(lambda kinds: [kind.lower() for kind in kinds])]
@@ -98,7 +111,7 @@ Kinds = Annotated[Names, AfterValidator(lambda kinds: [kind.lower() for kind in 
 class Filters(Input):
     kinds: Kinds | None = None
     except_kinds: Kinds | None = None
-    roles: Annotated[list[Role], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] | None = None
+    roles: Annotated[list[Role], BeforeValidator(one_or_many)] | None = None
     speaker: Name | None = None
     tags: Names | None = None
     uri: Line | None = None

@@ -1,14 +1,13 @@
 """What an import takes and reports."""
 
-import io
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Literal, TypedDict
+from typing import Literal, TypedDict
 
-from pydantic import AfterValidator, Field, SecretStr, StrictBool
+from pydantic import Field, SecretStr, StrictBool
 
 from graphmem.model.records import Record
 from graphmem.model.scope import Space
-from graphmem.model.values import Input, Name, Names
+from graphmem.model.values import Encoding, Input, Name, Names
 
 Layout = Literal["json", "csv", "note", "lines"]
 Stage = Literal["checking", "importing", "linking"]
@@ -66,21 +65,13 @@ class ImportOptions(TypedDict, total=False):
     progress: Progress | None
 
 
-def _text_encoding(name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        raise ValueError(f"{name!r} is not a text encoding; use a name such as utf-16 or cp1252") from None
-    return name
-
-
 class ImportArgs(Input):
     dry_run: StrictBool = False
     enrich: StrictBool | Consent = False
     adopt: Names = Field(default_factory=list)
     columns: dict[Name, Name] = Field(default_factory=dict)
     day_first: StrictBool | None = None
-    encoding: Annotated[Name, AfterValidator(_text_encoding)] = "utf-8"
+    encoding: Encoding = "utf-8"
     format: Layout | None = None
     username: Name = "neo4j"
     password: SecretStr | None = None

@@ -1,9 +1,10 @@
 """What the LLM may cost, and what it is told."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from graphmem.model.records import LlmUsage, Record
 from graphmem.model.values import Input, Line, QueryText
@@ -36,11 +37,13 @@ class Wording(Input):
     text: QueryText | None
 
 
-def _lowered(name: object) -> object:
-    return name.lower() if isinstance(name, str) else name
+def _type_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name.lower()):
+        raise ValueError("must be a word such as blocked_by: a letter, then up to 39 letters, digits or underscores")
+    return name.lower()
 
 
-TypeName = Annotated[str, BeforeValidator(_lowered), Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+TypeName = Annotated[str, AfterValidator(_type_name)]
 
 
 class DeclaredType(Input):

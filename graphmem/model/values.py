@@ -1,5 +1,6 @@
 """The types of the values that callers give, with their cleaning and limits."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -9,9 +10,8 @@ from typing import Annotated, Any, Final, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, describe
 from graphmem.model import limits
-from graphmem.settings import describe
 
 
 class NotGiven(Enum):
@@ -98,7 +98,15 @@ def _time(value: object) -> object:
     return value
 
 
-def _one_or_many(value: object) -> object:
+def _text_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding; use a name such as utf-16 or cp1252") from None
+    return name
+
+
+def one_or_many(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
@@ -111,9 +119,10 @@ Name = Annotated[str, _text(limits.NAME_CHARACTERS, exact=True)]
 Names = Annotated[
     list[Name],
     Field(max_length=limits.TAGS),
-    BeforeValidator(_one_or_many),
+    BeforeValidator(one_or_many),
     AfterValidator(lambda names: list(dict.fromkeys(names))),
 ]
+Encoding = Annotated[Name, AfterValidator(_text_encoding)]
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
 Json = Annotated[Any, BeforeValidator(_json)]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_json), AfterValidator(_filterable)]
@@ -139,4 +148,5 @@ def checked(model: type[InputT], given: Mapping[str, Any], place: str = "") -> I
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise InvalidInput(place + describe(error)) from None
+        known = [field.alias or name for name, field in model.model_fields.items() if field.repr]
+        raise InvalidInput(f"{place}{describe(error, known).removesuffix('.')}.") from None

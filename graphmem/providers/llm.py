@@ -115,7 +115,7 @@ class LLM:
         except openai.APITimeoutError:
             raise ModelFailed(f"The LLM took over {self._settings.llm_timeout:g} s. See llm_timeout.") from None
         except openai.APIConnectionError:
-            raise ModelFailed(f"The LLM at {self.endpoint} can't be reached.", busy=True) from None
+            raise ModelFailed(f"The LLM at {self.endpoint} can't be reached. Check llm_base_url.", busy=True) from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
             raise ModelFailed(f"{self.endpoint} did not answer with a chat completion. Check llm_base_url.") from None
 

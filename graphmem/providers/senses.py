@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from graphmem.errors import InvalidInput, Unavailable
+from graphmem.errors import Unavailable, missing_extra
 from graphmem.model.media import Spoken
 from graphmem.model.vectors import Floats
 from graphmem.settings import Settings
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 T = TypeVar("T")
-
-INSTALL = 'Install it with: pip install "graphmem[media]"'
 
 _loading = threading.Lock()
 
@@ -45,7 +43,7 @@ def installed() -> bool:
 
 def require_decoders() -> None:
     if not (find_spec("av") and find_spec("PIL")):
-        raise InvalidInput(f"Pictures, sound and video need the media extra. {INSTALL}")
+        raise missing_extra("Reading pictures, sound and video", "media")
 
 
 def is_named(model: str) -> bool:
@@ -62,7 +60,7 @@ def hearing(settings: Settings) -> Hearing:
 
 def _load(loader: Callable[[str, Path], T], model: str, folder: Path) -> T:
     if not installed():
-        raise InvalidInput(f"The model {model} needs the media extra. {INSTALL}")
+        raise missing_extra(f"The model {model}", "media")
     try:
         with _loading:
             return loader(model, folder)

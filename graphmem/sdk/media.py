@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from graphmem.backend import Backend
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, require_known
 from graphmem.ingest import media
 from graphmem.ingest.media import Source
 from graphmem.model.drafts import NewDetails
@@ -45,8 +45,7 @@ class MediaLibrary(Part):
         """Pictures and videos by what they show: in words, in a picture, or in a memory that is already stored."""
         if sum(given is not None for given in (query, image, like)) != 1:
             raise InvalidInput("Give exactly one of query, image and like.")
-        if unknown := filters.keys() - FilterArgs.__annotations__.keys():
-            raise InvalidInput(f"{min(unknown)}: unknown name")
+        require_known(filters, FilterArgs.__annotations__)
         asked = checked(Search, {"query": "a picture" if query is None else query, "limit": limit, **filters})
         with self._runtime.call() as backend:
             if not senses.is_named(backend.settings.image_model):

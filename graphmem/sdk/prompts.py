@@ -3,7 +3,7 @@
 import builtins
 from functools import partial
 
-from graphmem.errors import NotFound
+from graphmem.errors import no_such
 from graphmem.evolve import asking
 from graphmem.ingest.drafting import guarded
 from graphmem.model.llm import Wording
@@ -20,17 +20,17 @@ class Prompts(Part):
         """As the model gets it in this handle's space, before the shape of the answer."""
         return asking.prompt_for(self._runtime.running.backend, self._scope.home, self._known(name))
 
-    def instruct(self, name: str, instructions: str | None) -> None:
+    def instruct(self, name: str, text: str | None) -> None:
         """Put your own instructions after a prompt, in place of any earlier ones. None removes them."""
-        self._set(asking.INSTRUCTIONS, name, instructions)
+        self._set(asking.INSTRUCTIONS, name, text)
 
-    def replace(self, name: str, prompt: str | None) -> None:
+    def replace(self, name: str, text: str | None) -> None:
         """None brings the default back."""
-        self._set(asking.PROMPT, name, prompt)
+        self._set(asking.PROMPT, name, text)
 
     def _known(self, name: str) -> str:
         if name not in self.list():
-            raise NotFound(f"There is no prompt {name!r}. The prompts are {', '.join(self.list())}.")
+            raise no_such("prompt", name, self.list())
         return name
 
     def _set(self, topic: str, name: str, text: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from pydantic import BaseModel
 
-from graphmem.errors import InvalidInput, NotFound
+from graphmem.errors import InvalidInput, no_such, require_known
 from graphmem.evolve import asking
 from graphmem.evolve.learning import reflection, running, waiting
 from graphmem.ingest.drafting import guarded
@@ -93,8 +93,7 @@ class Rules(Learner):
         return running.on_demand(backend, {s: r for s, r in rules.items() if r and r.trigger != "liked"}, asked)
 
     def _fields(self, schema: object, prompt: object, options: Mapping[str, Any]) -> dict[str, Any]:
-        if unknown := options.keys() - RuleArgs.__annotations__.keys():
-            raise InvalidInput(f"A rule has no {min(unknown)!r}. Use {', '.join(RuleArgs.__annotations__)}.")
+        require_known(options, RuleArgs.__annotations__)
         fields = dict(options)
         if schema is not NOT_GIVEN:
             fields["json_schema"] = checked(GivenSchema, {"schema": schema}).json_schema
@@ -111,7 +110,7 @@ class Rules(Learner):
 def _known(setup: Setup, name: str) -> Rule:
     if rule := setup.rule(name):
         return rule
-    raise NotFound(f"There is no rule {name!r} here. The rules are {', '.join(setup.names)}.")
+    raise no_such("rule", name, setup.names)
 
 
 class Reflector(Learner):

@@ -4,7 +4,7 @@ import builtins
 from functools import partial
 from typing import Any
 
-from graphmem.errors import InvalidInput, NotFound
+from graphmem.errors import InvalidInput, no_such
 from graphmem.evolve import vocabulary
 from graphmem.model import limits
 from graphmem.model.llm import DeclaredType
@@ -21,7 +21,7 @@ class Types(Part):
         others = [type for type in self.list() if type.of == "relation" and type.name != new.name]
         taken = RESERVED.union(*((type.name, type.inverse or type.name) for type in others))
         if clash := taken & {new.name, new.inverse}:
-            raise InvalidInput(f"There already is a relation named {min(clash)!r}.")
+            raise InvalidInput(f"There is already a relation {min(clash)!r}. Choose another name.")
         return self._declare(new)
 
     def entity(self, name: str, description: str) -> DeclaredType:
@@ -31,7 +31,7 @@ class Types(Part):
     def remove(self, name: str) -> None:
         """What was stored under the type stays."""
         if not (found := [type for type in self.list() if type.name == name]):
-            raise NotFound(f"No type {name!r} is declared.")
+            raise no_such("declared type", name, (type.name for type in self.list()))
         for type in found:
             self._put(type, None)
         if any(type.name == name for type in self.list()):
@@ -39,7 +39,7 @@ class Types(Part):
 
     def _declare(self, new: DeclaredType) -> DeclaredType:
         if len({new.name, *(type.name for type in self.list())}) > limits.DECLARED_TYPES:
-            raise InvalidInput(f"At most {limits.DECLARED_TYPES} types can be declared.")
+            raise InvalidInput(f"There are {limits.DECLARED_TYPES} declared types, which is the limit. Remove one.")
         self._put(new, new.model_dump())
         return new
 

@@ -179,7 +179,7 @@ def test_the_web_is_searched_only_with_a_provider(mem):
         def log_message(self, *_):
             pass
 
-    assert "no such tool" in Tools(mem).call("search-web", {"query": "tides"})["error"]
+    assert "no tool 'search-web'" in Tools(mem).call("search-web", {"query": "tides"})["error"]
     assert Tools(mem, web_search=lambda _: 1 / 0).call("search-web", {"query": "tides"})["retry"]
     with HTTPServer(("127.0.0.1", 0), Searxng) as httpd:
         threading.Thread(target=httpd.handle_request).start()

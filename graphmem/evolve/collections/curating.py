@@ -49,7 +49,7 @@ def move(change: Change, path: str, target: str, llm: str | None) -> None:
     if target != path and lies_in(target, path):
         raise InvalidInput(f"{path!r} can't be moved into itself.")
     if target != path and tree.find(target):
-        raise InvalidInput(f"There is a collection {target!r} already. Use merge to join the two.")
+        raise InvalidInput(f"There is already a collection {target!r}. Use merge to join the two.")
     parent, _, name = target.rpartition(".")
     _pin(tree, node, parent=tree.ensure(parent, "user", llm).id if parent else None)
     if name != node.name:

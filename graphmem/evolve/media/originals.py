@@ -52,7 +52,7 @@ def prepare_folder(settings: Settings, space: Space) -> None:
         # As open as the media folder is: private, unless its owner has shared it.
         folder.mkdir(mode=folder.parent.stat().st_mode & 0o777, exist_ok=True)
     except OSError as error:
-        raise Unavailable(f"The media folder can't be written: {error}") from error
+        raise Unavailable(f"The media folder can't be written: {error}. Check media_folder.") from error
 
 
 def keep(backend: Backend, space: Space, mime: str, chunks: Iterable[bytes]) -> str:
@@ -74,7 +74,7 @@ def write(path: Path, chunks: Iterable[bytes]) -> None:
             file.writelines(chunks)
         path.chmod(path.parent.stat().st_mode & 0o666)
     except OSError as error:
-        raise Unavailable(f"The file could not be copied to the media folder: {error}") from error
+        raise Unavailable(f"The file could not be copied to the media folder: {error}. Check media_folder.") from error
 
 
 def discard(backend: Backend, space: Space, names: Sequence[str]) -> None:

@@ -4,9 +4,9 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import NamedTuple
 
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, missing_extra
 from graphmem.ingest.documents.content import Allowance, Content
-from graphmem.ingest.documents.sources import Raw
+from graphmem.ingest.documents.raw import Raw
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 
@@ -50,7 +50,7 @@ def read(raw: Raw, encoding: str | None) -> Content:
         reader = getattr(import_module(f"{__package__}.{FORMATS[format].module}"), format)
         content: Content = reader(raw.data, encoding or raw.charset)
     except ModuleNotFoundError:
-        raise InvalidInput(f"Reading {format} needs the extra: pip install 'graphmem[documents]'") from None
+        raise missing_extra(f"Reading {format}", "documents") from None
     except InvalidInput:
         raise
     except Exception as error:  # each library has its own errors for a damaged file, and lets others through

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from graphmem.errors import NotFound
+from graphmem.errors import no_such
 from graphmem.interfaces.tools.declaration import Result, Setting, Tool, needed
 from graphmem.model.values import Input
 
@@ -29,7 +29,7 @@ def list_guides(_: Setting, __: Nothing) -> Result:
 
 def read_guide(_: Setting, given: Guide) -> Result:
     if given.name not in guides():
-        raise NotFound(f"There is no such guide. There are: {', '.join(guides())}.")
+        raise no_such("guide", given.name, guides())
     return {"name": given.name, "text": guides()[given.name]}
 
 

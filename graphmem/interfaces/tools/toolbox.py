@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from graphmem.async_client import AsyncGraphMem, synchronous
 from graphmem.client import GraphMem
-from graphmem.errors import GraphMemError, InvalidInput, Unavailable
+from graphmem.errors import GraphMemError, InvalidInput, Unavailable, no_such
 from graphmem.interfaces.tools import guides, knowledge, memories, views
 from graphmem.interfaces.tools.declaration import Freedom, Policy, Result, Setting, Tool, WebSearch
 from graphmem.language.messages import called
@@ -106,7 +106,7 @@ class Tools:
 
     def _addressed(self, name: str, given: dict[str, Any]) -> tuple[Tool, dict[str, Any]]:
         if name not in (names := [offer.name for offer in self.offers]):
-            raise InvalidInput(f"There is no such tool. There are: {', '.join(names)}.")
+            raise no_such("tool", name, names)
         if self._single and (name := str(given.pop("action", None))) not in self._tools:
             raise InvalidInput(f"action must be one of: {', '.join(self._tools)}.")
         return self._tools[name], given
