@@ -31,7 +31,14 @@ def test_a_memory_from_add_to_delete(cli):
     assert "Current again" in cli("delete", new["id"])
     assert cli("clear", "--dry-run", "--tag", "gym") == "Would delete 1 memory.\n"
     assert cli("clear", "--yes", "--json")["count"] == 1
-    assert cli("list").startswith("No memories")
+    assert cli("list").startswith("No memories") and "--user" not in cli("list")
+    assert "add --user" in cli("list", scoped=False)
+
+
+@pytest.mark.parametrize("command", ["mcp", "chat", "serve"])
+def test_a_command_with_no_result_does_not_offer_json(command):
+    shown = CliRunner().invoke(app, [command, "--help"]).output
+    assert "The folder" in shown and "Print JSON" not in shown
 
 
 def test_stored_text_can_not_drive_the_terminal(cli):

@@ -318,7 +318,9 @@ async def test_the_async_client_and_the_commands(client, namespace, tmp_path, mo
         monkeypatch.setenv(f"GRAPHMEM_{name.upper()}", str(setting))
     (tmp_path / "red.png").write_bytes(picture("red"))
     scope = ["--namespace", namespace, "--user", "ana"]
-    added = CliRunner().invoke(app, ["media", "add", str(tmp_path / "none.png"), str(tmp_path / "red.png"), *scope])
+    files = [str(tmp_path / "none.png"), str(tmp_path / "red.png")]
+    added = CliRunner().invoke(app, ["media", "add", *files, "--no-enrich", *scope])
+    assert [memory.withheld for memory in client.scope(namespace=namespace, user="ana").list()] == [True]
     assert added.exit_code == 2 and "no file" in added.stderr
     assert "red.png" in CliRunner().invoke(app, ["media", "search", "red", *scope]).stdout
     async with AsyncGraphMem(namespace=namespace, user="ana") as mem:

@@ -1,15 +1,13 @@
 """`graphmem mcp`."""
 
 import asyncio
-import gc
 import sys
 from typing import Annotated
 
 from typer import Option
 
-from graphmem.client import GraphMem
 from graphmem.interfaces.cli import extras
-from graphmem.interfaces.cli.options import Common
+from graphmem.interfaces.cli.options import Common, without_json
 
 Freedom = Annotated[str, Option(help="Which parameters the agent gets: minimal, standard or full.")]
 Single = Annotated[bool, Option("--single", help="Offer all of memory as one tool.")]
@@ -17,6 +15,7 @@ Erase = Annotated[bool, Option("--erase", help="Let the agent's delete erase, wh
 Hidden = Annotated[list[str] | None, Option("--hide-kind", help="Keep this kind from the agent. Repeatable.")]
 
 
+@without_json
 def mcp(
     common: Common,
     freedom: Freedom = "standard",
@@ -27,8 +26,8 @@ def mcp(
         bool, Option("--knowledge", help="Add tools for conversations, concepts and documents.")
     ] = False,
     http: Annotated[bool, Option("--http", help="Serve streamable HTTP, with a token, instead of stdio.")] = False,
-    host: Annotated[str, Option(help="With --http.")] = "127.0.0.1",
-    port: Annotated[int, Option(help="With --http.", min=1, max=65535)] = 8765,
+    host: Annotated[str, Option(help="The address to listen on, with --http.")] = "127.0.0.1",
+    port: Annotated[int, Option(help="The port to listen on, with --http.", min=1, max=65535)] = 8765,
 ) -> None:
     """Serve this scope's memory to an agent over MCP."""
     extras.require("mcp", "mcp")
@@ -36,11 +35,9 @@ def mcp(
     from graphmem.interfaces.tools.toolbox import Tools
 
     # Not closed here: a set-up that is still running would hold up the exit. An open client closes itself then.
-    mem = GraphMem(**common.arguments, lazy=True)
+    mem = common.open(lazy=True)
     options = {"freedom": freedom, "single": single, "erase": erase, "knowledge": knowledge}
     server = mcp.server_for(mem, Tools(mem, hidden_kinds=hidden or (), **options))  # type: ignore[arg-type]
-    gc.freeze()
-    gc.enable()
     if not mem.writable:
         print("An agent with no user can only read. Add --user, or --shared.", file=sys.stderr)
     if not http:

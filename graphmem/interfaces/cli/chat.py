@@ -14,7 +14,7 @@ from typer import Option
 from graphmem.errors import GraphMemError, InvalidInput, NeedsLLM
 from graphmem.interfaces.cli import output
 from graphmem.interfaces.cli.agents import Erase, Freedom, Single
-from graphmem.interfaces.cli.options import Common
+from graphmem.interfaces.cli.options import Common, without_json
 from graphmem.language import budget
 from graphmem.language.messages import call_text, called, calls_of
 from graphmem.model.records import Memory
@@ -30,6 +30,7 @@ _LEAST_PROMPT = 300
 _SHOWN_ON_RESUMING = 6
 
 
+@without_json
 def chat(
     common: Common,
     thread: Annotated[str | None, Option(help="Resume this thread, or begin it.")] = None,
@@ -46,8 +47,8 @@ def chat(
 
     if not common.settings.llm_model:
         raise NeedsLLM("chat needs an LLM. Set GRAPHMEM_LLM_MODEL, and GRAPHMEM_LLM_BASE_URL unless it is OpenAI's.")
-    if common.as_json or (thread and resume):
-        raise InvalidInput("chat prints no JSON." if common.as_json else "Give --thread or --resume, not both.")
+    if thread and resume:
+        raise InvalidInput("Give --thread or --resume, not both.")
     with common.open() as mem:
         tools = Tools(mem, freedom=freedom, single=single, erase=erase) if with_tools else None  # type: ignore[arg-type]
         latest = mem.threads(limit=1) if resume else []

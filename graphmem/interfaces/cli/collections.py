@@ -27,7 +27,7 @@ def collections(
         for root in roots:
             lines += [_line(root, root.path if root.scope == mem.space else f"{root.path} ({root.scope})")]
             lines += _branches(root.children, "")
-        output.show(common.as_json, roots, lines or [f"No collections for {mem.space} yet."])
+        output.show(common.as_json, roots, lines or [common.nothing("collections", mem)])
 
 
 def _cut(level: Sequence[Collection], depth: int | None) -> list[Collection]:

@@ -67,7 +67,7 @@ def _story(scenes: list[Scene], links: list[Related], texts: dict[str, str]) -> 
         yield f"\n{typer.style(scene.heading, bold=True)}\n  > {scene.question}"
         for hit in scene.hits:
             yield f"  {hit.score:.2f}  {hit.memory.text}"
-            yield from (output.dim(f"        from “{texts[step.source]}” by {step}") for step in hit.why.path)
+            yield from (output.dim(f"        via “{texts[step.source]}” ({step})") for step in hit.why.path)
             yield from (output.dim(f"        replaces “{old.text}”") for old in hit.replaces)
     yield "\n" + typer.style("Relations that were found in the background, with no LLM", bold=True)
     for link in links:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +12,20 @@ from typer import Argument, Option
 from graphmem.client import GraphMem
 from graphmem.errors import InvalidInput
 from graphmem.interfaces.cli import output
-from graphmem.interfaces.cli.memories import At, Metadata, Tags, Title, text_or_input
-from graphmem.interfaces.cli.options import Common, given, read_json, with_common_options
+from graphmem.interfaces.cli.options import (
+    After,
+    At,
+    Common,
+    Enrich,
+    Metadata,
+    PageSize,
+    Tags,
+    Title,
+    given,
+    read_json,
+    text_or_input,
+    with_common_options,
+)
 from graphmem.model.documents import Document, Outcome
 from graphmem.model.values import NOT_GIVEN
 
@@ -30,7 +43,7 @@ def add(
     at: At = None,
     metadata: Metadata = None,
     encoding: Annotated[str | None, Option(help="Of a text file that is not UTF-8, such as cp1252.")] = None,
-    enrich: Annotated[bool, Option(help="Whether an LLM may read it.")] = True,
+    enrich: Enrich = True,
 ) -> None:
     """Read a source. Adding it again refreshes it."""
     details = given(tags=tags, at=at, metadata=read_json(metadata, "--metadata"), enrich=enrich)
@@ -45,13 +58,13 @@ def add(
         else:
             with output.progress("Reading"):
                 document = _add_one(mem, source, given(title=title, encoding=encoding) | details)
-            output.warn(f"A credential was masked: {kind}." for kind in document.masked)
+            output.warn_of_masking(document)
             output.show(common.as_json, document.model_dump(exclude=_BULKY), [_line(document)])
 
 
 def _add_one(mem: GraphMem, source: str, details: dict[str, Any]) -> Document:
     if source == "-":
-        return mem.documents.add_text(text_or_input(source) or "", **details)
+        return mem.documents.add_text(text_or_input(source), **details)
     return mem.documents.add(source, **details)
 
 
@@ -59,18 +72,20 @@ def list_(
     common: Common,
     tags: Tags = None,
     needs_update: Annotated[bool, Option("--needs-update", help="Only those that a check found changed.")] = False,
-    limit: Annotated[int, Option(help="The size of a page.")] = 50,
-    after: Annotated[str | None, Option(help="The last id of the page before.")] = None,
+    limit: PageSize = 100,
+    after: After = None,
 ) -> None:
     """List documents in the order of adding."""
     with common.open_without_model() as mem:
-        page = mem.documents.list(limit=limit, after=after, tags=tags, needs_update=needs_update or None)
-        lines = list(map(_line, page)) or [f"No documents for {mem.space}."]
-        lines += [f"For any more, add --after {page[-1].id}"] if len(page) == limit else []
+        listed = partial(mem.documents.list, tags=tags, needs_update=needs_update or None)
+        page = listed(limit=limit, after=after)
+        lines = list(map(_line, page)) or [common.nothing("documents", mem)]
+        if len(page) == limit and listed(limit=1, after=page[-1]):
+            lines.append(f"For more, add --after {page[-1].id}")
         output.show(common.as_json, [document.model_dump(exclude=_BULKY) for document in page], lines)
 
 
-def show(
+def get(
     common: Common,
     document: Stored,
     passages: Annotated[bool, Option("--passages", help="Show its passages, each with its place.")] = False,
@@ -134,6 +149,6 @@ def _report(common: Common, outcomes: Sequence[Outcome]) -> None:
 
 
 app = typer.Typer(help="Add files, folders and URLs, and keep them up to date.", no_args_is_help=True)
-_COMMANDS: list[Callable[..., None]] = [add, list_, show, check, refresh, delete]
+_COMMANDS: list[Callable[..., None]] = [add, list_, get, check, refresh, delete]
 for command in _COMMANDS:
     app.command(command.__name__.rstrip("_"))(with_common_options(command, scoped=True))

@@ -2,9 +2,9 @@
 
 from importlib.util import find_spec
 
-from graphmem.errors import InvalidInput
+from graphmem.errors import missing_extra
 
 
 def require(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise InvalidInput(f"This needs `pip install 'graphmem[{extra}]'`.")
+        raise missing_extra("This command", extra)

@@ -8,16 +8,16 @@ from typer import Option
 
 from graphmem.errors import InvalidInput
 from graphmem.interfaces.cli import output
-from graphmem.interfaces.cli.options import Common, given
+from graphmem.interfaces.cli.options import Common, Yes, given
 
 Limit = Annotated[str | None, Option(help="A number, or 'none'.", show_default=False)]
 
 
 def enrich(
     common: Common,
-    withheld: Annotated[bool, Option("--withheld", help="Also those added with enrich=False.")] = False,
+    withheld: Annotated[bool, Option("--withheld", help="Also those added with --no-enrich.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say how many calls it would take.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Have the LLM read the memories that were added without it. Says first how many calls that takes."""
     with common.open() as mem:

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from graphmem.client import GraphMem
 from graphmem.errors import InvalidInput
 from graphmem.interfaces.cli import output
-from graphmem.interfaces.cli.options import Common, given, read_json
+from graphmem.interfaces.cli.options import Common, Enrich, Id, Metadata, MostHits, Tags, Title, given, read_json
 
 _PATIENCE_SECONDS = 24 * 3600
 
@@ -18,14 +18,15 @@ def add(
     common: Common,
     files: Annotated[list[Path], Argument(help="Pictures, sound or video.")],
     text: Annotated[str | None, Option(help="A caption; by default, the file's name.")] = None,
-    title: Annotated[str | None, Option(help="One line, searched with the caption.")] = None,
-    tags: Annotated[list[str] | None, Option("--tag", help="Repeatable.")] = None,
-    metadata: Annotated[str | None, Option(help="A JSON object.")] = None,
+    title: Title = None,
+    tags: Tags = None,
+    metadata: Metadata = None,
     at: Annotated[str | None, Option(help="When it was made; by default, what the camera says, or now.")] = None,
+    enrich: Enrich = True,
     wait: Annotated[bool, Option(help="Wait until the models have gone over them.")] = True,
 ) -> None:
     """Keep files. One that can't be read is reported, and the rest go on."""
-    details = given(title=title, tags=tags, metadata=read_json(metadata, "--metadata"), at=at)
+    details = given(title=title, tags=tags, metadata=read_json(metadata, "--metadata"), at=at, enrich=enrich)
     added = []
     with common.open(worker=wait) as mem:
         for file in files:
@@ -55,16 +56,17 @@ def search(
     query: Annotated[str | None, Argument(help="What the picture shows.", show_default=False)] = None,
     image: Annotated[Path | None, Option(help="Find those that look like this file.")] = None,
     like: Annotated[str | None, Option(help="Find those that look like the memory with this id.")] = None,
-    limit: Annotated[int, Option(help="The most hits.")] = 10,
+    limit: MostHits = 10,
 ) -> None:
     """Find pictures and videos by what they show. `graphmem search` finds what is said in them."""
     with common.open_without_model() as mem:
         hits = mem.media.search(query, image=image, like=like, limit=limit, **filters)
     output.warn(hits.warnings)
-    output.show(common.as_json, hits, [line for hit in hits for line in output.hit_lines(hit)] or ["Nothing found."])
+    lines = [line for hit in hits for line in output.hit_lines(hit)]
+    output.show(common.as_json, hits, lines or [common.nothing("hits", mem)])
 
 
-def get(common: Common, id: str) -> None:
+def get(common: Common, id: Id) -> None:
     """Show where a memory's original is, with its transcript and description."""
     with common.open_without_model() as mem:
         media = mem.media.get(id)

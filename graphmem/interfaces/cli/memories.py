@@ -9,60 +9,22 @@ from typer import Argument, Option
 
 from graphmem.errors import InvalidInput
 from graphmem.interfaces.cli import output
-from graphmem.interfaces.cli.options import Common, given, read_json
-
-Id = Annotated[str, Argument(help="A memory's id, as `list` and `search` print it.")]
-Title = Annotated[str | None, Option(help="One line, searched with the text.")]
-Tags = Annotated[list[str] | None, Option("--tag", help="Repeatable.")]
-Key = Annotated[str | None, Option(help="A later memory with the same key supersedes this one.")]
-At = Annotated[str | None, Option(help="When it was said or became true.")]
-Kind = Annotated[str | None, Option(help="note, fact, or a word of your own.")]
-Uri = Annotated[str | None, Option(help="Where it comes from.")]
-Metadata = Annotated[str | None, Option(help="A JSON object.")]
-Importance = Annotated[float | None, Option(help="From 0 to 1.")]
-Collections = Annotated[
-    list[str] | None, Option("--collection", help="File it here, such as work.billing. Repeatable.")
-]
-Protected = Annotated[bool | None, Option(help="Whether agents and jobs are kept from changing it.")]
-Expires = Annotated[str | None, Option(help="When to archive it: 2027-05-01, 'in 3 days'.")]
-
-
-def text_or_input(text: str | None) -> str | None:
-    if text != "-":
-        return text
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"Standard input is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+from graphmem.interfaces.cli.options import After, Common, Enrich, Id, MostHits, PageSize, Yes, given, text_or_input
 
 
 def add(
     common: Common,
+    details: dict[str, Any],
     text: Annotated[str, Argument(help="The text, or - to read standard input.")],
-    title: Title = None,
-    tags: Tags = None,
-    key: Key = None,
-    at: At = None,
-    kind: Kind = None,
-    uri: Uri = None,
-    metadata: Metadata = None,
-    importance: Importance = None,
-    expires: Expires = None,
-    collection: Collections = None,
-    protected: Protected = None,
     thread: Annotated[str | None, Option(help="Append it to this thread.")] = None,
     external_id: Annotated[str | None, Option(help="Your own id, which makes the command safe to repeat.")] = None,
-    enrich: Annotated[bool, Option(help="Whether the LLM, if there is one, may read it.")] = True,
+    enrich: Enrich = True,
 ) -> None:
     """Remember a text."""
-    details = given(
-        text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
-    )
-    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
-    details |= given(protected=protected)
+    text = text_or_input(text)
     with common.open() as mem:
-        memory = mem.add(**details, thread=thread, external_id=external_id, enrich=enrich)
-        output.warn(f"A credential was masked: {kind}." for kind in memory.masked)
+        memory = mem.add(text, **details, thread=thread, external_id=external_id, enrich=enrich)
+        output.warn_of_masking(memory)
         output.show(common.as_json, memory, [output.memory_line(memory)])
 
 
@@ -70,7 +32,7 @@ def search(
     common: Common,
     filters: dict[str, Any],
     query: Annotated[str, Argument(help='A question or words. Put an exact phrase in "double quotes".')],
-    limit: Annotated[int, Option(help="The most hits to show.")] = 10,
+    limit: MostHits = 10,
     depth: Annotated[int | None, Option(help="How many steps to walk the graph; 2 unless given.")] = None,
     mode: Annotated[str | None, Option(help="hybrid, vector or keyword.")] = None,
     hint: Annotated[str | None, Option(help="Background for a vague query.")] = None,
@@ -85,14 +47,12 @@ def search(
 ) -> None:
     """Find memories by meaning, words and relations."""
     options = given(depth=depth, mode=mode, hint=hint, as_of=as_of, known_at=known_at, recency=recency)
-    options |= given(collections_only=collections_only)
+    options |= given(min_score=min_score, history=history, rerank=rerank, deep=deep, collections_only=collections_only)
     with common.open(worker=False) as mem:
-        hits = mem.search(
-            query, limit=limit, min_score=min_score, history=history, rerank=rerank, deep=deep, **options, **filters
-        )
+        hits = mem.search(query, limit=limit, **options, **filters)
         output.warn(hits.warnings)
         lines = [line for hit in hits for line in output.hit_lines(hit)]
-        output.show(common.as_json, hits, lines or [f"Nothing found for {mem.space}."])
+        output.show(common.as_json, hits, lines or [common.nothing("hits", mem)])
 
 
 def get(common: Common, id: Id) -> None:
@@ -105,13 +65,13 @@ def get(common: Common, id: Id) -> None:
 def list_(
     common: Common,
     filters: dict[str, Any],
-    limit: Annotated[int, Option(help="The size of a page.")] = 50,
-    after: Annotated[str | None, Option(help="The last id of the page before.")] = None,
+    limit: PageSize = 100,
+    after: After = None,
 ) -> None:
     """List memories in the order of adding."""
     with common.open_without_model() as mem:
         page = mem.list(limit=limit, after=after, **filters)
-        lines = list(map(output.memory_line, page)) or [f"No memories for {mem.space}."]
+        lines = list(map(output.memory_line, page)) or [common.nothing("memories", mem)]
         if len(page) == limit and mem.list(limit=1, after=page[-1], **filters):
             lines.append(f"For more, add --after {page[-1].id}")
         output.show(common.as_json, page, lines)
@@ -119,28 +79,15 @@ def list_(
 
 def update(
     common: Common,
+    details: dict[str, Any],
     id: Id,
     text: Annotated[str | None, Argument(help="The new text, or - to read standard input.")] = None,
-    title: Title = None,
-    tags: Tags = None,
-    key: Key = None,
-    at: At = None,
-    kind: Kind = None,
-    uri: Uri = None,
-    metadata: Metadata = None,
-    importance: Importance = None,
-    expires: Expires = None,
-    collection: Collections = None,
-    protected: Protected = None,
 ) -> None:
     """Change a memory. Its id stays, and `history` keeps the old version."""
-    details = given(
-        text=text_or_input(text), title=title, tags=tags, key=key, at=at, kind=kind, uri=uri, expires=expires
-    )
-    details |= given(metadata=read_json(metadata, "--metadata"), importance=importance, collection=collection)
-    details |= given(protected=protected)
+    details |= {} if text is None else {"text": text_or_input(text)}
     with common.open() as mem:
         memory = mem.update(id, **details)
+        output.warn_of_masking(memory)
         output.show(common.as_json, memory, [output.memory_line(memory)])
 
 
@@ -180,7 +127,7 @@ def clear(
     common: Common,
     filters: dict[str, Any],
     dry_run: Annotated[bool, Option("--dry-run", help="Only count them.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Erase all of a scope's memories, or those that match the filters."""
     with common.open() as mem:

@@ -84,6 +84,10 @@ def warn(warnings: Iterable[str]) -> None:
         print(f"warning: {warning}", file=sys.stderr)
 
 
+def warn_of_masking(memory: Memory) -> None:
+    warn(f"A credential was masked: {kind}." for kind in memory.masked)
+
+
 @contextlib.contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console

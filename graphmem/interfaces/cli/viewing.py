@@ -10,13 +10,13 @@ from typer import Option
 
 from graphmem.errors import InvalidInput
 from graphmem.interfaces.cli import extras, output
-from graphmem.interfaces.cli.options import Common
+from graphmem.interfaces.cli.options import Common, without_json
 
 
 def browser(
     common: Common,
     port: Annotated[
-        int, Option(help="Browser keeps your own styles and queries for each port.", min=0, max=65535)
+        int, Option(help="The port to listen on. Browser keeps your styles and queries for each.", min=0, max=65535)
     ] = 7480,
     open: Annotated[bool, Option(help="Whether to open your web browser, or only print the link.")] = True,
 ) -> None:
@@ -43,10 +43,11 @@ def browser(
                         pass
 
 
+@without_json
 def serve(
     common: Common,
-    host: Annotated[str, Option(help="Beyond loopback, put TLS in front of it.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=1, max=65535)] = 7481,
+    host: Annotated[str, Option(help="The address to listen on. Beyond loopback, put TLS in front.")] = "127.0.0.1",
+    port: Annotated[int, Option(help="The port to listen on.", min=1, max=65535)] = 7481,
     bolt: Annotated[
         str | None, Option(help="Neo4j's address as a web browser reaches it, if neo4j_uri is an inner one.")
     ] = None,
