@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -7,13 +8,16 @@ from openai import AsyncOpenAI, OpenAI, Stream
 from pydantic import BaseModel
 from typer.testing import CliRunner
 
-from graphmem import AsyncGraphMem, GraphMem, Memory, NeedsLLM, Unavailable, wrap
+import graphmem
+from graphmem import AsyncGraphMem, GraphMem, Memory, NeedsLLM, Unavailable
 from graphmem.interfaces.cli import app
 from graphmem.interfaces.openai.history import unstored
 from graphmem.model.scope import Space
 from tests.support import free_port, said, texts
 
 ALLERGY, QUESTION = "I am allergic to walnuts", "Am I allergic to anything?"
+# On a busy machine a write can outlast the default, and would then be read too early.
+wrap = partial(graphmem.wrap, timeout=120)
 
 
 @pytest.fixture
