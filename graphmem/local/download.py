@@ -5,7 +5,6 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,14 +25,21 @@ def download(jars: Sequence[Jar], folder: Path, mirror: str | None, what: str) -
     repository = _repository(mirror)
     with _progress(f"Downloading {what}", sum(jar.size for jar in jars)) as advance, requests.Session() as session:
         fetcher = _Fetcher(session, repository, folder, advance)
-        pool = ThreadPoolExecutor(THREADS, thread_name_prefix="graphmem-download")
+        largest_first = iter(sorted(jars, key=lambda jar: -jar.size))
+        # No executor: Python waits for those at exit, and so for a download that has stalled.
+        threads = [
+            threading.Thread(target=fetcher.fetch_all, args=(largest_first,), name="graphmem-download", daemon=True)
+            for _ in range(THREADS)
+        ]
         try:
-            largest_first = sorted(jars, key=lambda jar: -jar.size)
-            for fetched in as_completed([pool.submit(fetcher.fetch, jar) for jar in largest_first]):
-                fetched.result()
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
         finally:
             fetcher.cancelled.set()
-            pool.shutdown(cancel_futures=True)
+        if fetcher.errors:
+            raise fetcher.errors[0]
 
 
 def _repository(mirror: str | None) -> str:
@@ -71,8 +77,18 @@ class _Fetcher:
         self._folder = folder
         self._advance = advance
         self.cancelled = threading.Event()
+        self.errors: list[Exception] = []
 
-    def fetch(self, jar: Jar) -> None:
+    def fetch_all(self, jars: Iterator[Jar]) -> None:
+        """Threads share `jars`. The first failure ends them all."""
+        try:
+            while not self.cancelled.is_set() and (jar := next(jars, None)):
+                self._fetch(jar)
+        except Exception as error:
+            self.errors.append(error)
+            self.cancelled.set()
+
+    def _fetch(self, jar: Jar) -> None:
         for pause in (*PAUSES_BETWEEN_TRIES, None):
             try:
                 self._fetch_once(jar)

@@ -1,5 +1,9 @@
 import hashlib
+import json
 import os
+import socket
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -137,3 +141,30 @@ def test_concurrent_callers_share_one_download(jars: JarCache, mirror: Mirror) -
         list(pool.map(lambda _: JarCache(jars.cache, JARS).ensure(mirror.url), range(4)))
     assert complete(jars)
     assert sorted(mirror.requests) == sorted(CONTENT)
+
+
+def test_a_stalled_download_does_not_keep_the_mcp_server_alive(tmp_path: Path) -> None:
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(100)
+        env = os.environ | {
+            "GRAPHMEM_HOME": str(tmp_path / "home"),
+            "GRAPHMEM_CACHE": str(tmp_path / "cache"),
+            "GRAPHMEM_EMBEDDING_MODEL": "none",
+            "GRAPHMEM_MAVEN_MIRROR": f"http://127.0.0.1:{silent.getsockname()[1]}",
+        }
+        command = [sys.executable, "-m", "graphmem", "mcp", "--user", "ana"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True) as server:
+            try:
+                for message in messages:
+                    print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+                with silent.accept()[0]:
+                    server.communicate(timeout=40)
+            finally:
+                server.kill()
+    assert server.returncode == 0
