@@ -18,7 +18,7 @@ from graphmem.interfaces.cli import app
 from graphmem.store import schema
 from graphmem.store.backup import dumping, layout
 from tests.samples import picture
-from tests.support import FILLER, WordEmbedder, cypher_on, ids, said, texts
+from tests.support import FILLER, WordEmbedder, cypher_on, holders_of, ids, said, texts
 
 ODD = 'Quotes " and \\ and `ticks` }) DETACH DELETE n // <b>&amp;</b>\r\n\x0b\u2028 日本語 🦜'
 
@@ -221,6 +221,36 @@ def test_a_shared_copy_comes_back_only_with_the_space_that_shared_it(mem, namesp
     assert texts(bo.list()) == ["The gate code is 9876"]
     mem.delete(note)
     assert bo.count() == 0
+
+
+@pytest.mark.parametrize("remove", [lambda mem, note: mem.delete(note), lambda mem, _: mem.admin.erase(user="ana")])
+def test_a_recipients_backup_does_not_revive_what_its_owner_deleted(mem, cypher, tmp_path, remove):
+    bo, note = mem.scope(user="bo"), mem.add("The gate is kept by Thrumbleby")
+    mem.share(note, user="bo")
+    mem.flush()
+    his = bo.export(tmp_path / "bo.jsonl")
+    remove(mem, note)
+    assert mem.admin.restore(his.path).skipped == 1
+    assert holders_of(cypher, "Thrumbleby") == []
+
+
+def test_nor_does_one_that_holds_a_part_of_the_owning_group(mem, tmp_path):
+    crew, bo = mem.scope(user="ana", group="crew"), mem.scope(user="bo")
+    note = crew.add("The gate code is 1234")
+    crew.share(note, user="bo")
+    mem.scope(user="bo", group="crew").add("I bring the oars")
+    his = mem.admin.export(tmp_path / "bo.jsonl", user="bo")
+    crew.unshare(note)
+    assert (mem.admin.restore(his.path).skipped, bo.count()) == (1, 0)
+
+
+def test_a_restored_concept_gives_way_to_the_one_that_has_its_name_now(mem, tmp_path):
+    old = mem.concepts.define("Staff", "Two baristas.")
+    backup = mem.export(tmp_path / "ana.jsonl")
+    mem.concepts.delete(old)
+    new = mem.concepts.define("staff", "Three bakers.")
+    mem.admin.restore(backup.path)
+    assert (ids(mem.concepts.tree()), mem.get(old).status) == ([new.id], "superseded")
 
 
 def chain_of(cypher, mem, thread):

@@ -32,6 +32,26 @@ def require_free_name(reader: Reader, old: Memory, new: Memory) -> None:
             raise InvalidInput(f"There is already a concept {new.title!r}. Delete it first, or choose another name.")
 
 
+def require_new_names(reader: Reader, new: Sequence[Memory]) -> None:
+    """Nor may an add."""
+    keys = set()
+    for concept in new:
+        if concept.kind == "concept" and concept.title:
+            key = name_key(concept.title)
+            if key in keys or any(not other.shared_from for other in named(reader, [concept.scope.key], key)):
+                raise InvalidInput(f"There is already a concept {concept.title!r}. Change it with concepts.define.")
+            keys.add(key)
+
+
+def namesakes(change: Change, ids: Sequence[str]) -> list[tuple[str, str]]:
+    """Those of these that are concepts whose name another has, each with that other."""
+    own = "{0}:Concept AND {0}.title IS NOT NULL AND {0}.shared_from IS NULL AND {0}.status IN ['current', 'archived']"
+    query = f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE {own.format("m")}
+    MATCH (other:Memory {{space: $space, defines: m.defines}}) USING INDEX other:Memory(space, defines)
+    WHERE {own.format("other")} AND other <> m AND NOT other.id IN $ids RETURN collect([id, other.id])"""
+    return list(map(tuple, value(change, query, ids=list(ids))))
+
+
 def parents(reader: Reader, spaces: Sequence[str]) -> dict[str, str | None]:
     """Every current concept's parent, in the order of their names."""
     query = f"""{_CONCEPTS} AND m.defines IS NOT NULL AND {_STANDS}

@@ -9,8 +9,10 @@ from graphmem.evolve.collections.erasing import erasing
 from graphmem.evolve.collections.tree import Tree
 from graphmem.evolve.media import originals
 from graphmem.model.scope import Space
-from graphmem.store import erasure, lineage, memories
+from graphmem.store import concepts, erasure, lineage, memories, relations
 from graphmem.store.backup import mending
+from graphmem.store.imports import BY_IMPORT
+from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change
 
 _THREADS_AT_ONCE = 100
@@ -61,6 +63,11 @@ def _settle_some(change: Change, exported_at: datetime, since: datetime | None) 
     for space, stale in mending.outdated_originals(change, ids or [], exported_at).items():
         change.across(space).touch(stale)  # so that their copies follow
     if ids and since:
+        outnamed = concepts.namesakes(change, ids)
+        reason = "its name was defined again"
+        relations.connect(
+            change, [Edge(new, "SUPERSEDES", old, BY_IMPORT, reason=reason, since=change.now) for old, new in outnamed]
+        )
         lineage.refresh_status(change, [*ids, *lineage.retired_by(change, ids)])
         loose = [m for m in memories.load(change, ids).values() if (m.updated_at or m.recorded_at) >= since]
         keys.chain(change, loose)

@@ -43,9 +43,8 @@ def survey(backend: Backend, reader: Reader, items: Iterable[Item]) -> Findings:
     tally = _Tally(backend, reader)
     for item in items:
         tally.take(item)
-    # A copy follows its original, so it must not bring in a space that the file has no say over.
-    declared = {space.key for space in tally.spaces}
-    barred = [copy for copy, home in tally.copies if home not in declared]
+    # Only the owner's backup can bring a copy back: the original may have been unshared or deleted since.
+    barred = [copy for copy in tally.copies if copy.original not in tally.shareable]
     for copy in barred:
         tally.counts.subtract(copy.adds)
     outcome = Restored(spaces=tally.spaces, skipped=len(barred), dry_run=True, **tally.counts)
@@ -66,7 +65,9 @@ class _Tally:
         self._sightings: list[_Sighting] = []
         self._adds: Counter[str] = Counter()
         self._dimensions = 0
-        self.copies: list[tuple[_Sighting, str]] = []  # new ones whose originals are in the store, with their spaces
+        self._space_shares = False
+        self.copies: list[_Sighting] = []  # those that the store lacks
+        self.shareable: set[str] = set()  # the file's memories in spaces that have shared any
         self.spaces: list[Space] = []
         self.counts: Counter[str] = Counter()
 
@@ -76,9 +77,12 @@ class _Tally:
                 self._compare(item)
             case Opening():
                 self.spaces.append(item.space)
+                self._space_shares = bool(item.properties.get("shares"))
             case Node("Memory", held):
                 if len(self._sightings) >= _LOOKED_UP_AT_ONCE:
                     self._look_up()
+                if self._space_shares:
+                    self.shareable.add(held["id"])
                 self._adds = Counter(memories=1)
                 self._sight([held["id"]], self._adds, held.get("shared_from"))
                 self._sight(held.get("sources", []))
@@ -115,14 +119,12 @@ class _Tally:
         self._sightings += [_Sighting(id, self.spaces[-1].key, self._reader.line, adds, original) for id in ids]
 
     def _look_up(self) -> None:
-        homes = loading.homes(
-            self._backend.db, [id for seen in self._sightings for id in (seen.id, seen.original) if id]
-        )
+        homes = loading.homes(self._backend.db, [seen.id for seen in self._sightings])
         for seen in self._sightings:
             if homes.get(seen.id, seen.space) != seen.space:
                 raise self._reader.fault(f"the memory {seen.id} is in another space of this store", seen.line)
             if seen.adds:
                 self.counts.update({"kept": 1} if seen.id in homes else seen.adds)
-            if seen.original and seen.original in homes and seen.id not in homes:
-                self.copies.append((seen, homes[seen.original]))
+            if seen.original and seen.id not in homes:
+                self.copies.append(seen)
         self._sightings.clear()
