@@ -114,3 +114,13 @@ async def test_async(root, namespace):
         await mem.concepts.define("kiln", "It fires pots.")
         await mem.documents.add_text("# Kilns\n\nThey are hot.")
         assert [one.title for one in (*await mem.concepts.tree(), *await mem.documents.list())] == ["kiln", "Kilns"]
+
+
+def test_add_gives_no_name_a_second_concept(mem):
+    first = mem.add("Two baristas.", kind="concept", title="Staff")
+    assert mem.add("Two baristas.", kind="concept", title="Staff").id == first.id
+    with pytest.raises(InvalidInput, match="already a concept 'the staff'"):
+        mem.add("Three bakers.", kind="concept", title="the staff")
+    with pytest.raises(InvalidInput, match="already a concept 'Oven'"):
+        mem.add_many([{"text": text, "kind": "concept", "title": "Oven"} for text in ("Gas.", "Electric.")])
+    assert mem.count() == 1

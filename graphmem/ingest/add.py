@@ -18,7 +18,7 @@ from graphmem.language.voices import cues_of
 from graphmem.model.drafts import Draft, Edit
 from graphmem.model.records import Memory
 from graphmem.model.scope import Scope
-from graphmem.store import lineage, memories, rivals, threads
+from graphmem.store import concepts, lineage, memories, rivals, threads
 from graphmem.store.passages import Passage
 from graphmem.store.spaces import Change
 
@@ -104,6 +104,7 @@ def store(
             resent[place] = memory.id
         results.append(memory)
     if new := repeats.added:
+        concepts.require_new_names(change, new)
         memories.create(change, new, author_is=("user" if scope.user else "agent") if scope.group else None)
         threads.append(change, new)
         indexing.index(change, fresh, may_wait=True)
