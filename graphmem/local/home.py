@@ -33,6 +33,7 @@ class Home:
         self.supervisor_log = self.logs / "supervisor.log"
         self.worker_log = self.logs / "worker.log"
         self.control_lock = self.run / "control.lock"
+        self.scrub_lock = self.run / "scrub.lock"
         self.supervisor_lock = self.run / "supervisor.lock"
         self._state_file = self.run / "state.json"
         self._use_file = self.run / "used"
