@@ -1,8 +1,8 @@
 """Start and stop a home's processes, one caller at a time."""
 
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from graphmem.local import detach, jvm, ports, processes
 from graphmem.local.home import Home, State
 from graphmem.local.jars import JarCache
 from graphmem.local.password import ensure_password
+from graphmem.local.replacement import settle_scrub
 from graphmem.local.shutdown import shut_down
 from graphmem.local.startup_cache import StartupCache
 
@@ -54,6 +55,7 @@ def _take_over(home: Home, settings: "Settings") -> State | None:
 def _start_afresh(home: Home, settings: "Settings") -> State:
     shut_down(home)
     _refuse_if_run_elsewhere(home)
+    settle_scrub(home)
     jvm.require_loadable(settings.cache)
     jars = JarCache(settings.cache)
     jars.ensure(settings.maven_mirror)
@@ -72,6 +74,16 @@ def _start_afresh(home: Home, settings: "Settings") -> State:
     if options:
         startup_cache.discard()
     return state
+
+
+@contextmanager
+def held_stopped(home: Home) -> Iterator[None]:
+    """Whoever wants the server meanwhile waits."""
+    with FileLock(home.control_lock):
+        shut_down(home)
+        _refuse_if_run_elsewhere(home)
+        settle_scrub(home)
+        yield
 
 
 def _refuse_if_run_elsewhere(home: Home) -> None:
