@@ -81,6 +81,7 @@ class AsyncAdmin(Wrapper[Admin]):
     reports = _awaited(Admin.reports)
     report = _awaited(Admin.report)
     erase = _awaited(Admin.erase)
+    scrub = _awaited(Admin.scrub)
     reembed = _awaited(Admin.reembed)
     export = _awaited(Admin.export)
     restore = _awaited(Admin.restore)

@@ -1,5 +1,7 @@
 """The server's neo4j.conf, written anew for each start."""
 
+from collections.abc import Mapping
+
 from graphmem.local.files import write_atomically
 from graphmem.local.home import Home, State
 from graphmem.local.ports import LOOPBACK
@@ -43,3 +45,9 @@ def write_config(home: Home, state: State, sizes: Sizes) -> None:
         settings[f"server.{connector}.advertised_address"] = f"{LOOPBACK}:{port}"
     lines = ["# graphmem rewrites this file at every start.", *(f"{name}={value}" for name, value in settings.items())]
     write_atomically(home.conf / "neo4j.conf", "\n".join([*lines, ""]).encode())
+
+
+def add_to_config(home: Home, settings: Mapping[str, str]) -> None:
+    """For one start."""
+    with (home.conf / "neo4j.conf").open("a", encoding="utf-8") as file:
+        file.writelines(f"{name}={value}\n" for name, value in settings.items())

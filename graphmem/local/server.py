@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from graphmem.settings import Settings
 
 UNUSABLE_PATH = {errno.EACCES, errno.EEXIST, errno.ENAMETOOLONG, errno.ENOTDIR, errno.EPERM, errno.EROFS}
+# Seconds. Enough for a small store; the scrub of a large one must not hang its clients for an hour.
+SCRUB_PATIENCE = 60
 
 
 @dataclass(frozen=True)
@@ -40,23 +42,39 @@ def ensure_running(settings: "Settings") -> Server:
     if not (state and processes.identify(state.supervisor_pid, processes.is_supervisor, home)):
         from graphmem.local import control
 
-        with _explained("start"):
+        with explained("start"):
+            if being_scrubbed(settings, patience=SCRUB_PATIENCE):
+                raise Unavailable("The private Neo4j is being scrubbed. Try again once `graphmem scrub` has finished.")
             state = control.start(home, settings)
-    return _describe(home, state)
+    return describe(home, state)
 
 
 def running(settings: "Settings") -> Server | None:
     """The server, if it is up. Starts nothing, and does not count as use."""
     home = Home(settings.home)
     state = _serving(home)
-    return _describe(home, state) if state else None
+    return describe(home, state) if state else None
+
+
+def being_scrubbed(settings: "Settings", *, patience: float = 0.1) -> bool:
+    """Whether a scrub is still under way after so many seconds."""
+    from filelock import FileLock, Timeout
+
+    lock = Home(settings.home).scrub_lock
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, timeout=patience):
+            return False
+    except Timeout:
+        return True
 
 
 def stop(settings: "Settings") -> bool:
     """Stop the server, its supervisor and its worker, and wait for that. Return whether the server was running."""
     from graphmem.local import control
 
-    with _explained("stop"):
+    with explained("stop"):
         return control.stop(Home(settings.home))
 
 
@@ -67,7 +85,7 @@ def _serving(home: Home) -> State | None:
     return None
 
 
-def _describe(home: Home, state: State) -> Server:
+def describe(home: Home, state: State) -> Server:
     return Server(
         uri=f"bolt://{ports.LOOPBACK}:{state.bolt_port}",
         username="neo4j",
@@ -78,7 +96,7 @@ def _describe(home: Home, state: State) -> Server:
 
 
 @contextmanager
-def _explained(verb: str) -> Iterator[None]:
+def explained(verb: str) -> Iterator[None]:
     try:
         yield
     except psutil.AccessDenied as error:

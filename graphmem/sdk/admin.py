@@ -7,12 +7,14 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput
 from graphmem.evolve import kinds
 from graphmem.evolve.reembed import Progress, reembed
+from graphmem.ingest import scrubbing
 from graphmem.ingest.delete import delete_all
 from graphmem.model.filters import Listing
 from graphmem.model.llm import LlmLimits
 from graphmem.model.records import Deleted, Job, Memory, Stats
 from graphmem.model.reports import Disagreement, Merge, Report
 from graphmem.model.scope import Scope, Space
+from graphmem.model.scrubbing import Scrubbed
 from graphmem.model.values import NOT_GIVEN, Input, NotGiven, QueryText, checked, flag
 from graphmem.runtime import Runtime
 from graphmem.sdk.backup import Backups
@@ -118,6 +120,15 @@ class Admin(Backups):
             for space in [] if dry_run else theirs:
                 backend.change(space, erasure.remove_empty_space, repeatable=True)
         return deleted
+
+    def scrub(self, *, progress: Progress | None = None) -> Scrubbed:
+        """Rewrite the private server's files, so that nothing that was deleted is left in them. Other calls wait."""
+        if self._runtime.settings.neo4j_uri:
+            raise InvalidInput(
+                "neo4j_uri names your own server, whose files graphmem can't reach. Export the store, restore it "
+                "into a new database, and remove the old one with its transaction logs."
+            )
+        return scrubbing.scrub(self._runtime.running.backend, progress)
 
     def reembed(self, *, progress: Progress | None = None) -> int:
         """Embed the whole store with this client's embedder. Returns the number of passages."""

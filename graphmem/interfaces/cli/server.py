@@ -28,7 +28,8 @@ def status(common: Common) -> None:
     settings = common.settings
     private = None if settings.neo4j_uri else server.running(settings)
     if not (settings.neo4j_uri or private):
-        lines = [f"The private server of {settings.home} is stopped. `graphmem start` starts it."]
+        state = "being scrubbed." if server.being_scrubbed(settings) else "stopped. `graphmem start` starts it."
+        lines = [f"The private server of {settings.home} is {state}"]
         output.show(common.as_json, {"running": False, "home": settings.home}, lines)
         return
     with common.open_without_model() as mem:
@@ -97,4 +98,14 @@ def reembed(
     output.show(common.as_json, {"passages": count}, lines)
 
 
-COMMANDS: list[Callable[..., None]] = [start, status, stop, worker, reembed]
+def scrub(common: Common) -> None:
+    """Rewrite the private Neo4j's files, so that nothing that was deleted is left in them. Clients wait meanwhile."""
+    with common.open(embedding_model="none", worker=False, lazy=True) as mem, output.progress("Scrubbing") as advance:
+        kept = mem.admin.scrub(progress=advance)
+    nodes = output.counted(kept.nodes, "node", "nodes")
+    relationships = output.counted(kept.relationships, "relationship", "relationships")
+    lines = [f"Scrubbed, keeping {nodes} and {relationships}. Earlier exports and backups still hold what they held."]
+    output.show(common.as_json, kept, lines)
+
+
+COMMANDS: list[Callable[..., None]] = [start, status, stop, worker, reembed, scrub]
