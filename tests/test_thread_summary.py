@@ -64,6 +64,16 @@ def test_a_changed_message_leaves_the_summary_at_once(mem, cypher, remove):
     assert (mem.count(status="any"), holders_of(cypher, "Snorkelby")) == (0, [])
 
 
+def test_an_archived_summary_is_neither_used_nor_kept_up_until_it_is_restored(mem):
+    thread, _ = short(mem, [PARROT, *FILLER[:4]])
+    summary = mem.archive(thread.summary())
+    thread.append(FILLER[4:8])
+    assert [message["content"] for message in thread.prompt(recall=False)] == FILLER[2:8]
+    assert thread.summary() is None and mem.get(summary).text == summary.text
+    mem.restore(summary)
+    assert PARROT in thread.summary().text and FILLER[5] in thread.summary().text
+
+
 def test_a_long_backlog_is_sampled_throughout(mem, monkeypatch):
     for name, size in (("_READ_WHOLE", 2), ("_STRETCHES", 2), ("_STRETCH_LENGTH", 1)):
         monkeypatch.setattr(f"graphmem.evolve.summary.{name}", size)
@@ -120,3 +130,15 @@ def test_a_prompt_of_the_thread_s_own(mem, smart, model):
     thread.append([said(PARROT), said("Bye")])
     assert thread.summary().text == f"- {PARROT}"
     assert any(request["messages"][0]["content"].startswith("List the pets.") for request in model.requests)
+
+
+def test_a_message_superseded_while_the_model_writes(smart, model):
+    thread, (parrot, *others) = short(smart, [PARROT, *FILLER[:5]])
+
+    def answer(material):
+        if len(model.asked("summary")) == 1:
+            smart.supersede(parrot, others[-1])
+        return echo(material)
+
+    model.on("summary", answer)
+    assert thread.summary().text == "\n".join(f"- {line}" for line in FILLER[:3])

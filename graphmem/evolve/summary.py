@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from graphmem.backend import Backend
-from graphmem.evolve import derived, indexing
+from graphmem.evolve import indexing
 from graphmem.evolve.digest import Digest
 from graphmem.language.messages import answers, exchanges
 from graphmem.model.records import Memory, common_llm
@@ -33,15 +33,16 @@ class Backlog(NamedTuple):
 
     @property
     def digest(self) -> Digest:
-        return Digest.of(self.standing.summary)
+        return Digest.of(self.standing.usable)
 
 
 def backlog(backend: Backend, space: Space, thread: str) -> Backlog:
     standing = summaries.standing(backend.db, space, thread)
-    policy, reach = standing.policy or SummaryPolicy(), summaries.reach(standing.summary)
+    policy = standing.policy or SummaryPolicy()
+    reach = summaries.reach(standing.summary if standing.set_aside else standing.usable)
     most = policy.max_messages + _READ_WHOLE
     messages = transcripts.latest(backend.db, space, thread, most, after=reach)
-    cut = cut_of(messages, policy)
+    cut = 0 if standing.set_aside else cut_of(messages, policy)
     older = []
     if cut and len(messages) == most:
         older = transcripts.sample(
@@ -69,7 +70,7 @@ def brought_up_to_date(backend: Backend, space: Space, thread: str) -> Memory | 
     while (behind := backlog(backend, space, thread)).due:
         if summary := backend.change(space, _folding(backend, behind, with_llm=True), repeatable=True):
             return summary
-    return behind.standing.summary
+    return behind.standing.usable
 
 
 def without_waiting(backend: Backend, space: Space, thread: str, *, may_write: bool) -> tuple[Digest, Sequence[Memory]]:
@@ -123,22 +124,27 @@ def _folding(backend: Backend, behind: Backlog, with_llm: bool) -> Callable[[Cha
     prepared = indexing.prepare(backend, draft)
 
     def store(change: Change) -> Memory | None:
-        current = summaries.standing(change, behind.space, behind.thread).summary
-        if _version(current) != _version(old) or not derived.unchanged(change, behind.due):
+        current = summaries.standing(change, behind.space, behind.thread)
+        due = memories.load(change, (message.id for message in behind.due))
+        now = [current.summary, current.usable, *(due.get(message.id) for message in behind.due)]
+        if list(map(_version, now)) != list(map(_version, [old, behind.standing.usable, *behind.due])):
             return None
         times = {"recorded_at": old.recorded_at, "updated_at": change.tick()} if old else {"recorded_at": change.tick()}
         summaries.put(change, old, draft.model_copy(update=times), prepared)
+        if old and not current.usable:  # Its versions may reach further than it does now, and so escape an erasure.
+            memories.drop_versions(change, old.id)
         return memories.load(change, [draft.id])[draft.id]
 
     return store
 
 
-def _version(summary: Memory | None) -> object:
-    return summary and (summary.id, summary.updated_at)
+def _version(memory: Memory | None) -> object:
+    return memory and (memory.id, memory.updated_at, memory.status)
 
 
 def _drafted(behind: Backlog, digest: Digest) -> Memory:
     old, last = behind.standing.summary, behind.due[-1]
+    sources = [*behind.due, *filter(None, [behind.standing.usable])]
     through = last.recorded_at.astimezone(UTC).isoformat()
     return Memory(
         id=old.id if old else new_id(),
@@ -151,6 +157,6 @@ def _drafted(behind: Backlog, digest: Digest) -> Memory:
         at=last.at,
         recorded_at=datetime.now(UTC),
         protected=True,
-        llm=common_llm([*behind.due, *([old] if old else [])]),
-        withheld=any(source.withheld for source in (*behind.due, *([old] if old else []))),
+        llm=common_llm(sources),
+        withheld=any(source.withheld for source in sources),
     )

@@ -135,7 +135,7 @@ class Thread:
         with self._runtime.call() as backend:
             scope = self._scope()
             if not scope.writable:
-                return summaries.standing(backend.db, scope.home, self.id).summary
+                return summaries.standing(backend.db, scope.home, self.id).usable
         # Outside the call, so that the worker does not stand back while the LLM writes.
         return summary.brought_up_to_date(backend, scope.home, self.id)
 

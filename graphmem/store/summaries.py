@@ -25,6 +25,19 @@ class Standing(NamedTuple):
     policy: SummaryPolicy | None = None
     size: int = 0
     ordered_at_size: int | None = None  # when a job was last asked to fold
+    changed_from: datetime | None = None  # of the first message that was retired, or brought back, since the last fold
+
+    @property
+    def set_aside(self) -> bool:
+        """A summary that someone has archived is neither used nor kept up, until it is restored."""
+        return self.summary is not None and self.summary.status != "current"
+
+    @property
+    def usable(self) -> Memory | None:
+        """The summary, unless it is set aside or must be made afresh."""
+        through = reach(self.summary)
+        outdated = through and self.changed_from and self.changed_from <= through
+        return None if self.set_aside or outdated else self.summary
 
 
 def external_id(thread: str) -> str:
@@ -49,7 +62,8 @@ def standing(reader: Reader, space: Space, thread: str) -> Standing:
     rows = reader.run(
         f"""MATCH (t:Thread {{space: $key, id: $id}})
         RETURN COLLECT {{ {_OF_THREAD} RETURN {RECORD} }}[0] AS summary, t.policy AS policy,
-            COUNT {{ (t)<-[:IN_THREAD]-() }} AS size, t.summary_ordered AS ordered""",
+            COUNT {{ (t)<-[:IN_THREAD]-() }} AS size, t.summary_ordered AS ordered,
+            toString(t.changed_from) AS changed""",
         key=space.key,
         id=thread,
     )
@@ -57,7 +71,8 @@ def standing(reader: Reader, space: Space, thread: str) -> Standing:
         return Standing()
     (row,) = rows
     policy = row["policy"] and SummaryPolicy(**json.loads(row["policy"]))
-    return Standing(row["summary"] and to_memory(row["summary"]), policy, row["size"], row["ordered"])
+    summary, changed = row["summary"] and to_memory(row["summary"]), row["changed"] and native(row["changed"])
+    return Standing(summary, policy, row["size"], row["ordered"], changed)
 
 
 def covering(reader: Reader, ids: Sequence[str]) -> list[Memory]:
@@ -94,4 +109,4 @@ def put(change: Change, old: Memory | None, new: Memory, prepared: Sequence[pass
         aside=aside(change.space.key),
         kept=_KEPT_VERSIONS,
     )
-    note_order(change, thread_of(new), None)
+    change.run("MATCH (t:Thread {space: $space, id: $id}) REMOVE t.summary_ordered, t.changed_from", id=thread_of(new))
