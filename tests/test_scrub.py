@@ -36,6 +36,7 @@ FOREIGN = """CREATE (a:Visitor:`odd ``label` {
     narrow: [0.5, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0], flags: [true], raw: $raw, place: point({x: 1, y: 2, z: 3}),
     when: datetime('2026-10-25T02:30:00.123456789+01:00[Europe/Berlin]'), days: [date('0001-01-01')],
     old: datetime('1800-01-01T00:00[Europe/Berlin]'), late: datetime('2999-07-01T00:00[Europe/Berlin]'),
+    utc: datetime('2026-01-01T00:00[UTC]'), zulu: [datetime('2026-01-01T00:00:00.000000001Z')], noon: time('12:00Z'),
     local: localdatetime('2026-01-01T01:02:03.000000004'), clock: time('10:00-09:30'), long: duration('P1M-2DT3.5S')
 }) CREATE (b), (a)-[:`KNEW OF` {weights: a.narrow}]->(b), (a)-[:TWICE]->(a), (a)-[:TWICE]->(a) WITH a
 MATCH (m:Memory {id: $id}) CREATE (a)-[:READ {on: date('2026-01-02')}]->(m)"""
@@ -68,23 +69,24 @@ def leave_traces(mem, cypher, monkeypatch):
     )
     # Lucene keeps a deleted entry for as long as another in its segment lives.
     doomed, _ = mem.add_many([f"ask for {WORDS['indexed word']}", "Violin practice is on Thursdays"])
+    tile = mem.media.add(picture("blue"), "A tile")
     theirs.media.add(picture("red"), "A tile")
     mem.admin.work()
     theirs.update(note, f"{WORDS['text']} is {WORDS['stem']}ing, and " * 4)
     mem.admin.work()
     (passage,) = cypher("MATCH (:Memory {id: $id})-[:HAS_PASSAGE]->(p) RETURN p.embedding AS v LIMIT 1", id=note.id)
-    (file,) = originals.folder_of(mem.settings, theirs.space).iterdir()
     sought = {what: forms_of(word) for what, word in WORDS.items()} | {
         "vector": forms_of_vector(passage["v"]),
-        "picture": {"plain": [file.read_bytes()]},
+        "picture": {"plain": [mem.media.get(tile).path.read_bytes()]},
         "space": {"plain": [theirs.space.key.encode()]},
         "crash report": {"plain": [b"a piece of the heap"]},
     }
     (Home(mem.settings.home).neo4j / "hs_err_pid1.log").write_text("a piece of the heap")
+    mem.delete(doomed)
     with monkeypatch.context() as patch:  # as if the client had been killed between the commit and the unlinking
         patch.setattr(originals, "discard_released", lambda *_: None)
         mem.admin.erase(user=WORDS["user"])
-    mem.delete(doomed)
+        mem.delete(tile)
     return sought
 
 
@@ -135,6 +137,16 @@ def test_a_scrub_leaves_no_trace_of_what_was_deleted_and_loses_nothing_else(spar
         assert set(ids(busy.list(limit=10_000))) >= set(acknowledged)
         assert ids(mem.search("boat", limit=1)) == ids(mem.search("kayak", mode="keyword", limit=1)) == [kept.id]
         cypher("DROP CONSTRAINT visitor")
+
+
+def test_erasing_a_user_does_not_forget_a_file_that_could_not_be_removed(mem):
+    folder = mem.media.get(mem.media.add(picture("red"), "A tile")).path.parent
+    away = folder.rename(folder.with_suffix(".away"))
+    with pytest.raises(Unavailable, match="erase again"):
+        mem.admin.erase(user="ana")
+    away.rename(folder)
+    mem.admin.erase(user="ana")
+    assert list(folder.iterdir()) == []
 
 
 def test_a_scrub_refuses_the_users_own_server():

@@ -1,4 +1,4 @@
-"""Take what was deleted out of the private server's home."""
+"""Take what was deleted off the disk: out of the media folder, and out of the private server's files."""
 
 from contextlib import suppress
 
@@ -9,8 +9,10 @@ from graphmem.evolve.reembed import Progress
 from graphmem.local.server import Server
 from graphmem.model.scope import Space
 from graphmem.model.scrubbing import Scrubbed
-from graphmem.store import cloning, media, spaces
+from graphmem.store import cloning, jobs, media, spaces
 from graphmem.store.database import Connection
+
+_ALL = 2**31 - 1
 
 
 def scrub(backend: Backend, progress: Progress | None) -> Scrubbed:
@@ -23,6 +25,19 @@ def scrub(backend: Backend, progress: Progress | None) -> Scrubbed:
     _clear_media(backend)
     nodes, relationships = scrub.scrub(backend.settings, copy)
     return Scrubbed(nodes=nodes, relationships=relationships)
+
+
+def discard_all_media(backend: Backend, space: Space) -> None:
+    """Before a space is removed with its jobs, which alone know of the files that no memory holds."""
+
+    def left() -> list[str]:
+        waiting = jobs.listed(backend.db, [space.key], _ALL)
+        return media.named_by(backend.db, [job.id for job in waiting if job.kind == media.DISCARD])
+
+    if names := left():
+        originals.discard(backend, space, names)
+        if set(names) & set(left()):
+            raise Unavailable(f"A media file of {space} can't be removed. Check media_folder, and erase again.")
 
 
 def _clear_media(backend: Backend) -> None:

@@ -118,6 +118,7 @@ class Admin(Backups):
             for space in [] if dry_run else (space for space in nearby if space.group):
                 backend.change(space, partial(threads.drop_written_by, writer=f"{part} {name}"), repeatable=True)
             for space in [] if dry_run else theirs:
+                scrubbing.discard_all_media(backend, space)
                 backend.change(space, erasure.remove_empty_space, repeatable=True)
         return deleted
 

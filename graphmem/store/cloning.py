@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ _BATCH_BYTES = 4_000_000
 _FETCHED_AT_ONCE = 1000
 _VECTOR_LENGTHS = range(8, 4097)
 
+# The properties `p`, and the keys whose times are in the zone named UTC, which the driver can't tell from offset 0.
+_PROPERTIES = """p, [key IN keys(p) WHERE CASE WHEN p[key] IS :: ZONED DATETIME | LIST<ZONED DATETIME>
+    THEN any(time IN [] + p[key] WHERE time.timezone = 'UTC') END]"""
 _ADD_NODES = """UNWIND $rows AS row CREATE (n:$(row[1])) SET n = row[2]
 CALL (n, row) { UNWIND row[3] AS vector CALL db.create.setNodeVectorProperty(n, vector[0], vector[1]) }
 RETURN collect([row[0], id(n)])"""
@@ -81,11 +85,13 @@ class _Copier:
     def copy(self) -> None:
         ((highest,),) = self._old.run("MATCH (n) RETURN coalesce(max(id(n)), 0)").values()
         new_ids = np.zeros(highest + 1, np.int64)
-        nodes = self._old.run("MATCH (n) RETURN id(n), labels(n), properties(n)")
+        nodes = self._old.run(f"MATCH (n) WITH n, properties(n) AS p RETURN id(n), labels(n), {_PROPERTIES}")
         for ((pairs,),) in self._written(_ADD_NODES, map(tuple, nodes)):
             old, new = np.transpose(pairs)
             new_ids[old] = new
-        found = self._old.run("MATCH (a)-[r]->(b) RETURN id(a), id(b), type(r), properties(r)")
+        found = self._old.run(
+            f"MATCH (a)-[r]->(b) WITH a, r, b, properties(r) AS p RETURN id(a), id(b), type(r), {_PROPERTIES}"
+        )
         rows = ((new_ids.item(start), new_ids.item(end), *rest) for start, end, *rest in found)
         for _ in self._written(_ADD_RELATIONSHIPS, rows):
             pass
@@ -109,10 +115,11 @@ class _Copier:
 
 
 def _batches(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[list[Any]]]:
-    """Each row ends with its properties, from which the vectors are split off."""
+    """Each row ends with _PROPERTIES, which become the plain properties and the vectors."""
     batch: list[list[Any]] = []
     size = 0
-    for *head, properties in rows:
+    for *head, stored, in_named_utc in rows:
+        properties = {key: item if key in in_named_utc else _with_offset(item) for key, item in stored.items()}
         size += sum(map(_size, properties.values()))
         vectors = [[key, properties.pop(key)] for key, item in list(properties.items()) if _is_vector(item)]
         batch.append([*head, properties, vectors])
@@ -121,6 +128,14 @@ def _batches(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[list[Any]]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _with_offset(item: Any) -> Any:
+    """The driver would send a time at offset 0 back as one in the zone UTC, and to Neo4j those two are not equal."""
+    if isinstance(item, list):
+        return list(map(_with_offset, item)) if item and hasattr(item[0], "tzinfo") else item
+    is_zoned_datetime = hasattr(item, "tzinfo") and hasattr(item, "year")
+    return item.replace(tzinfo=UTC) if is_zoned_datetime and getattr(item.tzinfo, "zone", None) == "UTC" else item
 
 
 def _size(item: object) -> int:
