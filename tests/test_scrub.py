@@ -132,11 +132,13 @@ def test_a_scrub_leaves_no_trace_of_what_was_deleted_and_loses_nothing_else(spar
         (seen,) = residue(spare / "neo4j/data/databases", {"kept": forms_of(KEPT_WORD)}).values()
         assert seen["neo4j/neostore.propertystore.db"] == "packed"
         assert residue(spare, sought) == {}
-        assert contents(cypher)(["busy", busy.space.key]) == before
+        with cypher_on(mem.admin.connection) as afresh:  # the first driver's bookmarks are of the old store
+            after = contents(afresh)(["busy", busy.space.key])
+            afresh("DROP CONSTRAINT visitor")
+        assert after == before
         assert scrubbed.nodes > len(before[0])
         assert set(ids(busy.list(limit=10_000))) >= set(acknowledged)
         assert ids(mem.search("boat", limit=1)) == ids(mem.search("kayak", mode="keyword", limit=1)) == [kept.id]
-        cypher("DROP CONSTRAINT visitor")
 
 
 def test_erasing_a_user_does_not_forget_a_file_that_could_not_be_removed(mem):
