@@ -132,6 +132,18 @@ def test_a_prompt_of_the_thread_s_own(mem, smart, model):
     assert any(request["messages"][0]["content"].startswith("List the pets.") for request in model.requests)
 
 
+def test_a_superseded_message_leaves_the_summary_and_a_restored_one_returns(mem):
+    thread, (porto, *_) = short(mem, ["I live in Porto", PARROT, *FILLER[:3]])
+    assert "Porto" in thread.summary().text
+    mem.add("I moved to Braga")
+    mem.flush()
+    background = thread.prompt(recall=False)[0]["content"]
+    assert PARROT in background and "Porto" not in background + thread.summary().text
+    assert thread.summary() == thread.summary()
+    mem.restore(porto)
+    assert "Porto" in thread.summary().text
+
+
 def test_a_message_superseded_while_the_model_writes(smart, model):
     thread, (parrot, *others) = short(smart, [PARROT, *FILLER[:5]])
 

@@ -36,17 +36,22 @@ def refresh_status(change: Change, ids: Iterable[str]) -> None:
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
         OPTIONAL MATCH (m)<-[r:SUPERSEDES]-()
         WITH m, min(r.since) AS since
-        WITH m, CASE WHEN since IS NULL OR m.outdated_at < since THEN m.outdated_at ELSE since END AS until
+        WITH m, CASE WHEN since IS NULL OR m.outdated_at < since THEN m.outdated_at ELSE since END AS until,
+            m.status IN $retired AS was_retired
         SET m.valid_until = until, m.status = CASE
             WHEN m.archived_at IS NOT NULL OR m.expires <= $now THEN 'archived'
             WHEN EXISTS { (m)<-[:MERGED_FROM]-() } THEN 'merged'
             WHEN until <= $now THEN 'superseded' ELSE 'current' END
+        // A thread's summary tells from this whether it must be made afresh. It never holds what expires.
+        FOREACH (t IN [(m)-[:IN_THREAD]->(t) WHERE (m.status IN $retired) <> was_retired AND m.expires IS NULL | t] |
+            SET t.changed_from = CASE WHEN t.changed_from < m.recorded_at THEN t.changed_from ELSE m.recorded_at END)
         WITH m UNWIND [time IN [m.valid_until, m.expires] WHERE time > $now] AS due
         WITH m, min(due) AS due WHERE NOT EXISTS { (m)<-[:FOR]-(j:Job {kind: 'refresh'}) WHERE $now < j.due <= due
             AND j.lease IS NULL }
         RETURN m.id AS id, due""",
         ids=ids,
         now=change.now,
+        retired=["superseded", "archived"],
     )
     for row in pending:
         change.enqueue("refresh", [row["id"]], due=native(row["due"]))
