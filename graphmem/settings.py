@@ -1,16 +1,17 @@
 """Settings: arguments first, then GRAPHMEM_* variables, then the config file."""
 
 import os
+import re
 import tomllib
 from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import platformdirs
 import tzlocal
-from pydantic import Field, FiniteFloat, SecretStr, ValidationError, field_validator
+from pydantic import AfterValidator, Field, FiniteFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from graphmem.errors import InvalidInput
@@ -20,6 +21,15 @@ DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 def config_file() -> Path:
     return Path(os.environ.get("GRAPHMEM_CONFIG") or platformdirs.user_config_path("graphmem") / "config.toml")
+
+
+def _web_address(text: str) -> str:
+    if not re.match(r"https?://[^/\s]", text, re.IGNORECASE):
+        raise ValueError("must be an address that starts with http:// or https://")
+    return text
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Settings(BaseSettings):
@@ -40,11 +50,11 @@ class Settings(BaseSettings):
     neo4j_database: str = "neo4j"
 
     embedding_model: str = Field(default=DEFAULT_EMBEDDING_MODEL, min_length=1)
-    embedding_base_url: str | None = None
+    embedding_base_url: WebAddress | None = None
     embedding_api_key: SecretStr | None = None
 
     llm_model: str | None = Field(default=None, min_length=1)
-    llm_base_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    llm_base_url: WebAddress | None = None
     llm_api_key: SecretStr | None = None
     llm_timeout: float = Field(default=120, gt=0)
     llm_max_tokens: int | None = Field(default=None, ge=1)
@@ -61,7 +71,7 @@ class Settings(BaseSettings):
     collection_size: int = Field(default=10, ge=3)
     short_term: int = Field(default=50, ge=1, le=1000)
 
-    searxng_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    searxng_url: WebAddress | None = None
     token: SecretStr | None = Field(default=None, min_length=16)
 
     timezone: str | None = None

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
@@ -87,3 +88,7 @@ def test_the_demo_shows_what_it_says(cli, root):
     assert "6:30" in corrected[0]["memory"]["text"] and "7:00" in corrected[0]["replaces"][0]["text"]
     assert {link["relation"] for link in shown["relations"]} == {"extends", "defines", "merged_from"}
     assert root.count() == 0
+
+
+def test_it_tells_its_version(cli):
+    assert cli("--version", scoped=False).strip() == version("graphmem")

@@ -124,3 +124,12 @@ def test_add_gives_no_name_a_second_concept(mem):
     with pytest.raises(InvalidInput, match="already a concept 'Oven'"):
         mem.add_many([{"text": text, "kind": "concept", "title": "Oven"} for text in ("Gas.", "Electric.")])
     assert mem.count() == 1
+
+
+def test_nor_does_restore(mem):
+    old = mem.add("Two baristas.", kind="concept", title="Staff")
+    mem.supersede(old, mem.add("Nobody works here now."))
+    new = mem.concepts.define("Staff", "Three bakers.")
+    with pytest.raises(InvalidInput, match=new.id):
+        mem.restore(old)
+    assert mem.get(old).status == "superseded"

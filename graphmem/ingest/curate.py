@@ -15,7 +15,7 @@ from graphmem.model.records import Memory, MemoryOrId
 from graphmem.model.relations import BY_USER, LinkArgs, linkable
 from graphmem.model.scope import Scope
 from graphmem.model.values import checked
-from graphmem.store import lineage, memories, relations
+from graphmem.store import concepts, lineage, memories, relations
 from graphmem.store.relations import Edge
 from graphmem.store.spaces import Change, new_id
 
@@ -129,6 +129,8 @@ def restore(backend: Backend, scope: Scope, memory: MemoryOrId) -> Memory:
         else:
             lineage.reinstate(change, memory.id)
         lineage.refresh_status(change, [memory.id])
+        if memory.kind == "concept" and (taken := concepts.namesakes(change, [memory.id])):
+            raise InvalidInput(f"Memory {taken[0][1]} is now the concept {memory.title!r}. Delete that one first.")
 
     return _changing(backend, memories.owned(backend.db, scope, memory), work)
 

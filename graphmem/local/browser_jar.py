@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from graphmem.local.jars import Jar, JarCache
+from graphmem.local.jar import Jar
+from graphmem.local.jars import JarCache
 
 # The newest that is published as a jar.
 _JAR = Jar(

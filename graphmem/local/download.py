@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
 from graphmem.errors import InvalidInput, Unavailable
-from graphmem.local.jars import Jar
+from graphmem.local.jar import Jar
 
 THREADS = 8
 PAUSES_BETWEEN_TRIES = (0.3, 1.5)

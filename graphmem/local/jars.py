@@ -3,24 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 
 from graphmem.local.files import read_or_empty, write_atomically
-
-
-@dataclass(frozen=True)
-class Jar:
-    sha256: str
-    size: int
-    repository_path: str
-
-    @property
-    def name(self) -> str:
-        return self.repository_path.rpartition("/")[2]
+from graphmem.local.jar import Jar
 
 
 @cache

@@ -23,7 +23,7 @@ class Restored(Record):
     spaces: list[Space]
     memories: int = 0
     kept: int = 0  # memories that the store already had, and that stay as they are there
-    skipped: int = 0  # copies of memories that are in a space which the file does not hold, and may not be shared now
+    skipped: int = 0  # shared copies whose originals the file does not hold
     files: int = 0
     reembedded: int = 0  # passages for which the file had no vector from this store's embedder
     held_jobs: int = 0  # unfinished jobs that would call an LLM, and wait for a retry

@@ -14,7 +14,8 @@ import pytest
 
 from graphmem.errors import InvalidInput, Unavailable
 from graphmem.local import download
-from graphmem.local.jars import Jar, JarCache, pinned
+from graphmem.local.jar import Jar
+from graphmem.local.jars import JarCache, pinned
 
 CONTENT = {f"org/example/{name}/1/{name}-1.jar": name.encode() * 70_000 for name in ("a", "bb", "ccc")}
 JARS = [Jar(hashlib.sha256(content).hexdigest(), len(content), path) for path, content in CONTENT.items()]

@@ -15,3 +15,4 @@ def test_grows_with_the_store() -> None:
     small, large = sizes_for(32768, 60), sizes_for(32768, 6000)
     assert large.heap > small.heap
     assert large.page_cache >= 6000 > small.page_cache
+    assert large.optimises_all and not small.optimises_all

@@ -3,6 +3,8 @@
 import logging
 import sys
 from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -49,6 +51,19 @@ _add("Looking at it", viewing.browser, report.report, viewing.serve, scoped=Fals
 _add("The LLM", llm.enrich)
 _add("The LLM", llm.limit, scoped=False)
 _add("The store", *server.COMMANDS, scoped=False)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(version("graphmem"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def run() -> None:
