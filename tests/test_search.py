@@ -4,6 +4,7 @@ import pytest
 
 from graphmem import GraphMem, InvalidInput
 from graphmem.language.passages import count_tokens
+from graphmem.recall import candidates
 from tests import cross_encoder
 from tests.support import FILLER, ids, said, texts
 
@@ -142,6 +143,21 @@ def test_a_stored_text_finds_itself(crowded):
     for text in ("apple pie 7", "apple pie 1234", "apple pie 1999"):
         assert texts(crowded[0].search(text, limit=1)) == [text]
     assert len(crowded[0].search("apple pie", limit=300)) == 300
+
+
+def test_a_large_scope_is_searched_alike_and_sees_each_write(crowded, monkeypatch):
+    def found(client):
+        asked = [{"mode": mode} for mode in MODES] + [{"tags": "rare"}]
+        return [[(hit.memory.id, hit.score) for hit in client.search("apple walk 77", **given)] for given in asked]
+
+    with GraphMem(namespace="crowded", user="many", small_scope=0, worker=False) as reader:
+        in_one_look = found(reader)
+        monkeypatch.setattr(candidates, "_SLOW_WORDS", 0)
+        assert found(reader) == in_one_look
+        new = crowded[0].add("A quince and apple jelly")
+        assert ids(reader.search("quince", limit=1)) == ids(reader.search("fruit preserve", limit=1)) == [new.id]
+        crowded[0].delete(new)
+        assert new.id not in ids(reader.search("quince"))
 
 
 def test_hidden_messages_do_not_crowd_out_the_rest(mem):
