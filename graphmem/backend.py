@@ -3,11 +3,14 @@
 import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from graphmem.errors import IncompatibleStore, NeedsLLM, Unavailable
+from graphmem.local import disk
+from graphmem.local.home import Home
 from graphmem.model.scope import Space
 from graphmem.model.vectors import Encoded
 from graphmem.providers.encoder import Encoder
@@ -32,6 +35,23 @@ def locate(settings: Settings) -> Connection:
 
     server = ensure_running(settings)
     return Connection(server.uri, server.username, server.password, "neo4j")
+
+
+class _PrivateServer:
+    def __init__(self, settings: Settings) -> None:
+        self._home = Home(settings.home)
+
+    def require_room(self) -> None:
+        disk.require_room(self._home)
+
+    def kill_if_broken(self) -> None:
+        from graphmem.local import control
+
+        control.kill_if_broken(self._home)
+
+
+def database(settings: Settings) -> Database:
+    return Database(partial(locate, settings), None if settings.neo4j_uri else _PrivateServer(settings))
 
 
 class Backend:

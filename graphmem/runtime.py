@@ -9,7 +9,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from graphmem.backend import Backend, locate
+from graphmem.backend import Backend, database
 from graphmem.errors import InvalidInput
 from graphmem.evolve.worker import Worker
 from graphmem.ingest import sharing
@@ -18,7 +18,6 @@ from graphmem.providers.encoder import Encoder
 from graphmem.recall.cache import Snapshots
 from graphmem.recall.weights import weights
 from graphmem.settings import Settings
-from graphmem.store.database import Database
 
 
 class Running(NamedTuple):
@@ -32,7 +31,7 @@ class Runtime:
 
     def __init__(self, settings: Settings, embedder: Embedder | None) -> None:
         self.settings = settings
-        self.db = Database(partial(locate, settings))
+        self.db = database(settings)
         self._own_embedder = embedder
         self._running: dict[int, Running] = {}
         self._locks: dict[int, threading.Lock] = {}

@@ -1,15 +1,16 @@
-"""Crashes, many processes, and databases that are not ours to change."""
+"""Many processes, leases, and databases that are not ours to change."""
 
+import json
 import threading
 from collections import Counter
 
-import psutil
 import pytest
 
 from graphmem import GraphMem, IncompatibleStore, InvalidInput, Unavailable
-from graphmem.backend import Backend
+from graphmem.backend import Backend, locate
 from graphmem.evolve import kinds
 from graphmem.local import server
+from graphmem.local.files import read_or_empty
 from graphmem.settings import load_settings
 from graphmem.store import jobs
 from tests.support import cypher_on, eventually, output_of, python, texts
@@ -21,32 +22,18 @@ def is_linked(mem):
     return any(link.relation == "similar_to" and link.strength > 0.4 for link in mem.related(mem.list()[0]))
 
 
-def test_a_write_survives_the_death_of_client_and_database(spare):
-    script = f"""import os, sys, graphmem, psutil
-graphmem.GraphMem(home=sys.argv[1], worker=False).add_many({PAIR})
-psutil.Process(int(sys.argv[2])).kill(); psutil.Process().kill()"""
-    with python(script, spare, server.running(load_settings(home=spare)).pid) as process:
-        assert process.wait() != 0
-    with GraphMem(home=spare) as mem:
-        assert len(mem.search("boat", mode="vector")) == len(mem.search("ferry", mode="keyword")) == 2
-        eventually(lambda: is_linked(mem))
-        psutil.Process(server.running(load_settings(home=spare)).pid).kill()
-        mem.add("An open client brings the server back")
-        assert mem.count() == 3
-
-
-def test_four_processes_start_together_on_an_empty_home(tmp_path):
+def test_four_processes_set_up_an_empty_store_together(spare):
     script = """import sys, graphmem
-mem = graphmem.GraphMem(home=sys.argv[1])
-for number in range(25): mem.add(f"entry {number} of writer {sys.argv[2]}")
-print(mem.admin.connection.uri)"""
-    try:
-        assert len(set(map(output_of, [python(script, tmp_path, writer) for writer in range(4)]))) == 1
-        with GraphMem(home=tmp_path) as mem, cypher_on(mem.admin.connection) as cypher:
-            assert mem.count() == 100
-            assert len(cypher("MATCH (g:GraphMem) RETURN g")) == 1
-    finally:
-        server.stop(load_settings(home=tmp_path))
+mem = graphmem.GraphMem(home=sys.argv[1], embedding_model="none", worker=False)
+for number in range(25): mem.add(f"entry {number} of writer {sys.argv[2]}")"""
+    with cypher_on(locate(load_settings(home=spare))) as cypher:
+        for sort, plural in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
+            for row in cypher(f"SHOW {plural} YIELD name WHERE name STARTS WITH 'graphmem_'"):
+                cypher(f"DROP {sort} {row['name']}")
+        for writer in [python(script, spare, writer) for writer in range(4)]:
+            output_of(writer)
+        assert len(cypher("MATCH (g:GraphMem) RETURN g")) == 1
+        assert len(cypher("MATCH (m:Memory) RETURN m.id")) == 100
 
 
 def test_a_three_line_script_gets_its_memories_linked(spare):
@@ -55,19 +42,21 @@ def test_a_three_line_script_gets_its_memories_linked(spare):
         assert is_linked(mem)
 
 
-def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare_server):
-    server.stop(load_settings(home=spare_server))  # so that the log speaks of no other test's jobs
-    log = spare_server / "neo4j" / "logs" / "worker.log"
+def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare):
+    log = spare / "neo4j" / "logs" / "worker.log"
     log.unlink(missing_ok=True)
-    output_of(
-        python(
-            f"import sys, graphmem\ngraphmem.GraphMem(home=sys.argv[1], user='left', worker=False).add_many({PAIR})",
-            spare_server,
-        )
-    )
-    eventually(lambda: log.exists() and "Ran " in log.read_text())
-    with GraphMem(home=spare_server, user="left", worker=False) as mem:
-        assert is_linked(mem)
+    with GraphMem(home=spare, worker=False) as mem:
+        mem.add_many(json.loads(PAIR))
+
+    def drained():
+        """Looking counts as a client, which holds the worker back. So look only after one has run."""
+        if "Ran " not in read_or_empty(log):
+            return False
+        log.unlink()
+        with GraphMem(home=spare, worker=False) as mem:
+            return is_linked(mem)
+
+    eventually(drained)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from graphmem.errors import Unavailable
-from graphmem.local import detach, jvm, ports, processes
+from graphmem.local import detach, disk, jvm, ports, processes
 from graphmem.local.home import Home, State
 from graphmem.local.jars import JarCache
 from graphmem.local.password import ensure_password
@@ -37,6 +37,16 @@ def stop(home: Home) -> bool:
         return shut_down(home)
 
 
+def kill_if_broken(home: Home) -> None:
+    """It is asked again under the lock, since another client may have had it replaced already."""
+    from graphmem.local.readiness import is_broken
+
+    with FileLock(home.control_lock):
+        state = home.state()
+        if state and (server := processes.identify(state.jvm_pid, processes.is_jvm, home)) and is_broken(home, state):
+            processes.kill([server])
+
+
 def _take_over(home: Home, settings: "Settings") -> State | None:
     """Keep a JVM that is well, though its supervisor or its starter may have died: it could have clients."""
     state = home.state()
@@ -56,6 +66,7 @@ def _start_afresh(home: Home, settings: "Settings") -> State:
     shut_down(home)
     _refuse_if_run_elsewhere(home)
     settle_scrub(home)
+    disk.require_room(home)
     jvm.require_loadable(settings.cache)
     jars = JarCache(settings.cache)
     jars.ensure(settings.maven_mirror)

@@ -4,7 +4,7 @@ import time
 
 import neo4j
 import psutil
-from neo4j.exceptions import AuthError, DriverError, Neo4jError
+from neo4j.exceptions import AuthError, DatabaseError, DriverError, Neo4jError
 
 from graphmem.errors import Unavailable
 from graphmem.local import ports, processes
@@ -41,6 +41,18 @@ def wait_until_ready(home: Home, state: State, jvm: psutil.Process) -> None:
     with connect(home, state) as driver:
         while problem := _try_query(home, driver):
             _pause(home, jvm, deadline, f"could not open its database ({problem})")
+
+
+def is_broken(home: Home, state: State) -> bool:
+    """Whether a server that was ready has given up on its database, as it does after a failed write."""
+    if not state.ready:
+        return False
+    try:
+        with connect(home, state) as driver, driver.session(database="neo4j") as session:
+            session.run("MATCH (n) RETURN 1 LIMIT 1").consume()
+    except (Neo4jError, DriverError) as error:
+        return isinstance(error, DatabaseError)
+    return False
 
 
 def _pause(home: Home, jvm: psutil.Process, deadline: float, overdue: str) -> None:

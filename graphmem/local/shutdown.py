@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from graphmem.local import processes
+from graphmem.local import disk, processes
 from graphmem.local.home import Home, State
 
 DRAIN_GRACE = 3
@@ -21,7 +21,8 @@ def shut_down(home: Home) -> bool:
     processes.kill([each for each in processes.find_all(processes.is_supervisor, home) if each.pid not in ourselves])
     processes.terminate(processes.find_all(processes.is_drain, home), DRAIN_GRACE)
     jvms = processes.find_all(processes.is_jvm, home)
-    if state and any(jvm.pid == state.jvm_pid for jvm in jvms):
+    # With no room for a checkpoint it would try until the grace ran out. The next start replays its log instead.
+    if state and any(jvm.pid == state.jvm_pid for jvm in jvms) and disk.free_mb(home) != 0:
         processes.terminate(jvms, CHECKPOINT_GRACE)
     else:
         # A stray from a deleted home would write its last checkpoint into whatever now has that path.

@@ -20,6 +20,12 @@ _ATTEMPTS = 8
 _FIRST_PAUSE_SECONDS = 0.02
 # Raised when another transaction deletes a node that this one is reading or waiting to lock.
 _VANISHED = "Neo.ClientError.Statement.EntityNotFound"
+# Once it has failed to write its files, Neo4j answers everything with this until it is restarted.
+_NOT_STARTED = "Neo.DatabaseError.Transaction.TransactionStartFailed"
+_NOT_WRITTEN = (
+    "Neo.DatabaseError.Transaction.TransactionLogError",
+    "Neo.DatabaseError.Transaction.TransactionCommitFailed",
+)
 
 
 class Connection(NamedTuple):
@@ -37,6 +43,14 @@ class Bulky(list[T]):
 
     def __repr__(self) -> str:
         return f"<{len(self)} items>"
+
+
+class Keeper(Protocol):
+    """What can be done for a server that is ours."""
+
+    def require_room(self) -> None: ...
+
+    def kill_if_broken(self) -> None: ...
 
 
 class Reader(Protocol):
@@ -67,8 +81,8 @@ class Transaction:
 class Database:
     """Thread-safe, and usable after a fork. `locate` is asked again whenever the server stops answering."""
 
-    def __init__(self, locate: Callable[[], Connection]) -> None:
-        self._locate = locate
+    def __init__(self, locate: Callable[[], Connection], keeper: Keeper | None = None) -> None:
+        self._locate, self._keeper = locate, keeper
         # By process: a child must neither use nor close the sockets of its parent.
         self._drivers: dict[int, tuple[Connection, neo4j.Driver]] = {}
         self._locks: dict[int, threading.Lock] = {}
@@ -106,9 +120,11 @@ class Database:
     def _retrying(self, mode: str, work: Callable[["neo4j.Session"], T], repeatable: bool) -> T:
         from neo4j import exceptions
 
-        attempt, lost = 0, False
+        attempt, lost, revived = 0, False, False
         while True:
             connection, driver = self._driver(relocate=lost)
+            if self._keeper and mode == "WRITE":
+                self._keeper.require_room()
             try:
                 with driver.session(
                     database=connection.database, default_access_mode=mode, bookmark_manager=self._bookmarks
@@ -116,12 +132,19 @@ class Database:
                     return work(session)
             except (exceptions.Neo4jError, exceptions.DriverError) as error:
                 attempt += 1
+                code = getattr(error, "code", None)
+                if self._keeper and code in (_NOT_STARTED, *_NOT_WRITTEN):
+                    self._keeper.kill_if_broken()
+                    self._keeper.require_room()
+                    if not revived and (repeatable or code == _NOT_STARTED):
+                        lost = revived = True
+                        continue
                 if isinstance(error, exceptions.IncompleteCommit) and not repeatable:
                     raise Unavailable("Neo4j went away during a commit. Check whether the change was made.") from error
                 if isinstance(error, exceptions.AuthError) and self._locate() != connection:
                     lost = True  # the private server has been restarted with a new password
                     continue
-                if not (error.is_retryable() or getattr(error, "code", None) == _VANISHED or _is_lost(error)):
+                if not (error.is_retryable() or code == _VANISHED or _is_lost(error)):
                     raise _translated(error, connection) from error
                 if attempt == _ATTEMPTS:
                     raise Unavailable(f"Neo4j at {connection.uri} is not answering: {error}") from error
@@ -173,4 +196,8 @@ def _translated(error: Exception, connection: Connection) -> GraphMemError:
         return InvalidInput(f"Neo4j at {connection.uri} refused the login. Check neo4j_username and neo4j_password.")
     if isinstance(error, exceptions.ClientError):
         return InvalidInput(f"Neo4j refused the request: {error.message}")
+    if isinstance(error, exceptions.DatabaseError) and error.code in (_NOT_STARTED, *_NOT_WRITTEN):
+        return Unavailable(
+            f"Neo4j at {connection.uri} could not write its files. See whether its disk is full. {error.message}"
+        )
     return Unavailable(f"Neo4j at {connection.uri} failed: {error}")
