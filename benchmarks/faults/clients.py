@@ -43,6 +43,7 @@ class Client:
 
 def _serve(pipe: Connection, settings: dict[str, Any], log: Path) -> None:
     logging.basicConfig(filename=log, format="%(asctime)s %(process)d %(message)s")
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     logging.getLogger("graphmem").setLevel(logging.INFO)
     with GraphMem(lazy=True, **settings) as root, log.open("a") as stacks, contextlib.suppress(EOFError):
         while not pipe.poll(0.2):  # until its first call

@@ -124,9 +124,9 @@ class _Storm:
                     self._kill(victim)
 
     def _await_calls(self, count: int) -> None:
-        goal, deadline = self.workload.acknowledged + count, time.monotonic() + _LONGEST_SILENCE_SECONDS
+        goal = self.workload.acknowledged + count
         while self.workload.acknowledged < goal:
-            if time.monotonic() > deadline:
+            if time.monotonic() > self.workload.last_heard + _LONGEST_SILENCE_SECONDS:
                 raise TimeoutError(f"The store has stopped answering. See {self._home.root / 'faults.log'}.")
             time.sleep(0.01)
 

@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
@@ -16,7 +17,7 @@ _LONG_AGO = datetime(2025, 1, 1, tzinfo=UTC)
 class Workload:
     def __init__(self) -> None:
         self.calls: list[Call] = []
-        self.acknowledged = 0
+        self.acknowledged, self.last_heard = 0, time.monotonic()
         self._lock = threading.Lock()
         self._notes: dict[str, dict[str, str]] = defaultdict(dict)  # by space, the text under each id
         self._merges: dict[str, list[str]] = defaultdict(list)
@@ -31,7 +32,7 @@ class Workload:
         if not call.acknowledged:
             return
         with self._lock:
-            self.acknowledged += 1
+            self.acknowledged, self.last_heard = self.acknowledged + 1, call.ended
             notes, merges = self._notes[call.space], self._merges[call.space]
             if call.kind == "add" or (call.kind == "update" and call.found_id in notes):
                 notes[call.found_id] = call.text

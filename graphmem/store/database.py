@@ -1,5 +1,6 @@
 """The connection to Neo4j: transactions, retries and errors."""
 
+import contextlib
 import itertools
 import os
 import random
@@ -18,6 +19,7 @@ Row = dict[str, Any]
 
 _ATTEMPTS = 8
 _FIRST_PAUSE_SECONDS = 0.02
+_REREAD_PAUSES_SECONDS = (0.0, 0.01, 0.05, 0.2, 1.0)
 # Raised when another transaction deletes a node that this one is reading or waiting to lock.
 _VANISHED = "Neo.ClientError.Statement.EntityNotFound"
 # Once it has failed to write its files, Neo4j answers everything with this until it is restarted.
@@ -62,6 +64,19 @@ def value(reader: Reader, query: str, /, **parameters: Any) -> Any:
     (row,) = reader.run(query, **parameters)
     (only,) = row.values()
     return only
+
+
+def decoded(reader: Reader, decode: Callable[[Any], T], query: str, /, **parameters: Any) -> list[T]:
+    """The items of a query that returns one list.
+
+    A read takes no lock, so a node that is being deleted can come with properties missing. Then it reads again.
+    """
+    for pause in _REREAD_PAUSES_SECONDS:
+        rows = value(reader, query, **parameters)
+        with contextlib.suppress(LookupError, AttributeError, TypeError, ValueError):
+            return list(map(decode, rows))
+        time.sleep(pause)
+    return list(map(decode, value(reader, query, **parameters)))
 
 
 def _rows(result: "neo4j.Result") -> list[Row]:

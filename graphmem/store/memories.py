@@ -9,7 +9,7 @@ from graphmem.model.filters import Selection
 from graphmem.model.records import Memory, MemoryOrId, id_of
 from graphmem.model.scope import Scope, Space
 from graphmem.model.values import flatten
-from graphmem.store.database import Bulky, Reader, value
+from graphmem.store.database import Bulky, Reader, decoded, value
 from graphmem.store.rows import METADATA_PREFIX, RECORD, digest, to_memory, to_properties, utc
 from graphmem.store.schema import KIND_LABELS
 from graphmem.store.selection import SELECTED, Scan, parameters
@@ -20,7 +20,7 @@ IN_SPACE = Scan().match()
 
 def matching(reader: Reader, match: str, /, **given: Any) -> list[Memory]:
     """The memories that a query binds to `m`."""
-    return [to_memory(row) for row in value(reader, f"{match} RETURN collect({RECORD})", **given)]
+    return decoded(reader, to_memory, f"{match} RETURN collect({RECORD})", **given)
 
 
 def load(reader: Reader, ids: Iterable[str]) -> dict[str, Memory]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from graphmem.model.scope import Scope, Space
-from graphmem.store.database import Database, Reader, Row, Transaction, value
+from graphmem.store.database import Database, Reader, Row, Transaction, decoded, value
 from graphmem.store.rows import to_space
 
 _LOGGED_CHANGES = 128
@@ -79,11 +79,11 @@ def changed_since(reader: Reader, known: SpaceState) -> list[str] | None:
 def owned(reader: Reader, scope: Scope) -> list[Space]:
     if scope.group or not scope.whole_user:
         return [scope.home]
-    return list(map(to_space, value(reader, f"{READABLE} RETURN collect(s{{.*}})", **reach(scope) | {"keys": []})))
+    return decoded(reader, to_space, f"{READABLE} RETURN collect(s{{.*}})", **reach(scope) | {"keys": []})
 
 
 def everywhere(reader: Reader) -> list[Space]:
-    return list(map(to_space, value(reader, "MATCH (s:Space) RETURN collect(s{.namespace, .user, .agent, .group})")))
+    return decoded(reader, to_space, "MATCH (s:Space) RETURN collect(s{.namespace, .user, .agent, .group})")
 
 
 class Change:
