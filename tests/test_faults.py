@@ -1,4 +1,4 @@
-"""A short fault run, the proof that its checks can fail, and a full disk."""
+"""A short fault run, the proof that its checks can fail, the races that it stands for, and a full disk."""
 
 import shutil
 from dataclasses import replace
@@ -10,10 +10,12 @@ from benchmarks.faults import checks, ending
 from benchmarks.faults.checks import Ending, Stored
 from benchmarks.faults.history import Call
 from benchmarks.faults.run import Plan, run
-from graphmem import GraphMem, Unavailable
+from graphmem import GraphMem, InvalidInput, Unavailable
+from graphmem.evolve import indexing
 from graphmem.local import disk, server
 from graphmem.settings import load_settings
-from tests.support import cypher_on, ids, texts
+from graphmem.store import memories
+from tests.support import cypher_on, holders_of, ids, texts
 
 
 def broken(calls, prompts, end):
@@ -76,6 +78,53 @@ def test_the_checks(calls, end, expected):
 def test_a_prompt_may_hold_one_space_only():
     assert broken([], [{OLD, NEW}], store()) == set()
     assert broken([], [{OLD, FOREIGN}], store()) == {"crossed a space"}
+
+
+def test_a_memory_that_is_deleted_during_a_read_is_left_out(mem):
+    kept, doomed = mem.add_many(["The ferry leaves at nine", "The van is blue"])
+    db = mem._runtime.db
+
+    class Torn:
+        """As Neo4j answers when a delete is committed in the middle of a query."""
+
+        def run(self, query, **parameters):
+            self.run, (row,) = db.run, db.run(query, **parameters)
+            mem.delete(doomed)
+            return [{name: [whole, {"at": None, "recorded_at": None}] for name, (whole, _) in row.items()}]
+
+    assert list(memories.load(Torn(), [kept.id, doomed.id])) == [kept.id]
+
+
+def test_a_merge_does_not_bring_back_what_is_deleted_meanwhile(mem, cypher, monkeypatch):
+    doomed, van, ferry = mem.add_many(["The parrot is Wexlethorpe", "The van is blue", "The ferry leaves at nine"])
+    inner = mem.merge([doomed, van])
+
+    def delete_first(*arguments):
+        monkeypatch.undo()
+        mem.delete(doomed)
+        return indexing.prepare(*arguments)
+
+    monkeypatch.setattr(indexing, "prepare", delete_first)
+    with pytest.raises(InvalidInput, match="Merge again"):
+        mem.merge([inner, ferry])
+    assert holders_of(cypher, "Wexlethorpe") == []
+
+
+def test_a_model_does_not_bring_back_what_is_deleted_from_a_merge_as_it_thinks(smart, model, cypher):
+    doomed, van = smart.add_many(["The van is called Zorbleby", "The van is blue"])
+    smart.merge([doomed, van])
+    smart.flush()
+
+    def answer(material):
+        model.on("enrich", {"memories": [{"n": 1}]})
+        assert any("Zorbleby" in known["text"] for known in material["known"])
+        smart.delete(doomed)
+        return {"memories": [{"n": 1, "summary": "The van Zorbleby has a ladder rack", "keywords": ["Zorbleby"]}]}
+
+    model.on("enrich", answer)
+    smart.add("The van has a ladder rack")
+    smart.flush()
+    assert smart.count(status="any") == 3 and holders_of(cypher, "Zorbleby") == []
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="it limits the size of another process's files")

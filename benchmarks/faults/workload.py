@@ -55,7 +55,7 @@ class Workload:
         if kind == "add":
             return _add(space, text, chance)
         if kind == "merge":
-            return Call(kind, space, [id for id, _ in chance.sample(notes, 2)])
+            return Call(kind, space, chance.sample([*dict(notes), *merges[-2:]], 2))
         if kind == "unmerge" or (kind == "delete" and merges and chance.random() < 0.1):
             return Call(kind, space, [chance.choice(merges)])
         if kind == "trespass":

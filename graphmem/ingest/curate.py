@@ -163,8 +163,8 @@ def _require_mergeable(as_read: Memory, source: Memory) -> None:
         raise InvalidInput(f"Memory {source.id} is derived from others, and follows them. Merge those instead.")
     if source.status != "current":
         raise InvalidInput(f"Memory {source.id} is {source.status}. Only current memories can be merged.")
-    if source.updated_at != as_read.updated_at:
-        raise InvalidInput(f"Memory {source.id} was updated meanwhile. Merge again.")
+    if not memories.is_as_read(source, as_read):
+        raise InvalidInput(f"Memory {source.id} was changed meanwhile. Merge again.")
 
 
 def unmerge(backend: Backend, scope: Scope, memory: MemoryOrId) -> list[Memory]:

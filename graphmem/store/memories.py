@@ -30,6 +30,12 @@ def load(reader: Reader, ids: Iterable[str]) -> dict[str, Memory]:
     return {memory.id: memory for memory in found}
 
 
+def is_as_read(now: Memory, before: Memory) -> bool:
+    """Whether it still says what was read. A merge that loses a source changes with no update."""
+    fields = ("updated_at", "text", "title", "tags", "metadata", "dates")
+    return all(getattr(now, field) == getattr(before, field) for field in fields)
+
+
 def by_external_id(reader: Reader, space: Space, external_id: str) -> Memory | None:
     query = "MATCH (m:Memory {space: $space, external_id: $id}) USING INDEX m:Memory(space, external_id)"
     return next(iter(matching(reader, query, space=space.key, id=external_id)), None)

@@ -82,7 +82,7 @@ def _entries(sitting: Sitting, answer: proposals.Answer) -> list[tuple[Memory, E
 def _standing(change: Change, as_shown: Sequence[Memory]) -> dict[str, Memory]:
     """Those that have been neither updated nor deleted since they were shown, as they are now."""
     now = memories.load(change, (memory.id for memory in as_shown))
-    return {m.id: now[m.id] for m in as_shown if m.id in now and now[m.id].updated_at == m.updated_at}
+    return {m.id: now[m.id] for m in as_shown if m.id in now and memories.is_as_read(now[m.id], m)}
 
 
 class _Checked:
