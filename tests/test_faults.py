@@ -22,8 +22,41 @@ def broken(calls, prompts, end):
     return {violation.promise for violation in checks.violations(calls, prompts, end)}
 
 
+# This comes first, so that the server is cold only once: both tests end its process.
+@pytest.mark.skipif(not psutil.LINUX, reason="it limits the size of another process's files")
+def test_a_full_disk_is_named_and_the_store_works_once_there_is_room(spare, monkeypatch):
+    """Only the free space is made up. The server's writes really fail, and it gives up as on a full disk."""
+    usage, jvm = shutil.disk_usage(spare), psutil.Process(server.running(load_settings(home=spare)).pid)
+
+    def leave(*free_mb):
+        readings = list(free_mb)
+        monkeypatch.setattr(
+            shutil,
+            "disk_usage",
+            lambda _: usage._replace(free=(readings.pop(0) if readings[1:] else readings[0]) << 20),
+        )
+
+    with GraphMem(home=spare, worker=False, embedding_model="none") as mem:
+        kept = mem.add("The ferry leaves at nine")
+        leave(disk.RESERVE_MB - 1)
+        with pytest.raises(Unavailable, match=r"disk .* is full"):
+            mem.add("The ferry is refused")
+        assert ids(mem.search("ferry")) == [kept.id] and jvm.is_running()
+
+        leave(disk.RESERVE_MB, 0)  # it fills between the look and the write
+        jvm.rlimit(psutil.RLIMIT_FSIZE, (1, 1))
+        for call in (lambda: mem.add("The ferry is never written"), mem.count, lambda: GraphMem(home=spare)):
+            with pytest.raises(Unavailable, match=r"disk .* is full"):
+                call()
+
+        monkeypatch.undo()
+        mem.add("The ferry is back")
+        assert sorted(texts(mem.search("ferry"))) == ["The ferry is back", kept.text]
+        assert mem.admin.report("integrity") == []
+
+
 def test_a_short_fault_run_keeps_every_promise_and_notices_tampering(spare):
-    result = run(spare, Plan(seed=1, minutes=0, clients=3, workers=1, pace=20, rekills=0))
+    result = run(spare, Plan(seed=3, minutes=0, clients=3, workers=1, pace=15, rekills=0))
     assert result.violations == []
     assert {victim for victim, _ in result.kills} >= {"client", "worker", "database"}
     assert result.count("acknowledged").keys() >= {"add", "update", "merge", "delete", "search"}
@@ -31,7 +64,7 @@ def test_a_short_fault_run_keeps_every_promise_and_notices_tampering(spare):
     deleted = next(call.ids[0] for call in result.calls if call.kind == "delete" and call.acknowledged)
     with GraphMem(home=spare, worker=False) as root, cypher_on(root.admin.connection) as cypher:
         cypher("MATCH (m:Memory {user: 'ana'}) DETACH DELETE m")
-        cypher("MATCH (m:Memory {user: 'bo'}) WITH m LIMIT 1 SET m.id = $id, m.title = 'qubbbbbbbbbx'", id=deleted)
+        cypher("MATCH (m:Memory) WITH m LIMIT 1 SET m.id = $id, m.title = 'qubbbbbbbbbx'", id=deleted)
         assert broken(result.calls, [], ending.read(root)) >= {"lost", "came back", "crossed a space", "integrity"}
 
 
@@ -125,35 +158,3 @@ def test_a_model_does_not_bring_back_what_is_deleted_from_a_merge_as_it_thinks(s
     smart.add("The van has a ladder rack")
     smart.flush()
     assert smart.count(status="any") == 3 and holders_of(cypher, "Zorbleby") == []
-
-
-@pytest.mark.skipif(not psutil.LINUX, reason="it limits the size of another process's files")
-def test_a_full_disk_is_named_and_the_store_works_once_there_is_room(spare, monkeypatch):
-    """Only the free space is made up. The server's writes really fail, and it gives up as on a full disk."""
-    usage, jvm = shutil.disk_usage(spare), psutil.Process(server.running(load_settings(home=spare)).pid)
-
-    def leave(*free_mb):
-        readings = list(free_mb)
-        monkeypatch.setattr(
-            shutil,
-            "disk_usage",
-            lambda _: usage._replace(free=(readings.pop(0) if readings[1:] else readings[0]) << 20),
-        )
-
-    with GraphMem(home=spare, worker=False, embedding_model="none") as mem:
-        kept = mem.add("The ferry leaves at nine")
-        leave(disk.RESERVE_MB - 1)
-        with pytest.raises(Unavailable, match=r"disk .* is full"):
-            mem.add("The ferry is refused")
-        assert ids(mem.search("ferry")) == [kept.id] and jvm.is_running()
-
-        leave(disk.RESERVE_MB, 0)  # it fills between the look and the write
-        jvm.rlimit(psutil.RLIMIT_FSIZE, (1, 1))
-        for call in (lambda: mem.add("The ferry is never written"), mem.count, lambda: GraphMem(home=spare)):
-            with pytest.raises(Unavailable, match=r"disk .* is full"):
-                call()
-
-        monkeypatch.undo()
-        mem.add("The ferry is back")
-        assert sorted(texts(mem.search("ferry"))) == ["The ferry is back", kept.text]
-        assert mem.admin.report("integrity") == []

@@ -20,6 +20,7 @@ _processes.set_forkserver_preload([__name__, "graphmem.client", "neo4j", "openai
 
 class Client:
     def __init__(self, settings: dict[str, Any], log: Path) -> None:
+        self.was_killed = False
         self._pipe, theirs = _processes.Pipe()
         self.process = _processes.Process(target=_serve, args=(theirs, settings, log), daemon=True)
         self.process.start()
@@ -38,6 +39,7 @@ class Client:
         return True
 
     def kill(self) -> None:
+        self.was_killed = True
         self.process.kill()
 
 

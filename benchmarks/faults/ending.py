@@ -1,21 +1,20 @@
 """Let the jobs finish once the faults have stopped, and read the whole store."""
 
-import time
-
 from benchmarks.faults.checks import Ending, Stored
 from benchmarks.faults.history import SPACES, marks_in
 from graphmem import GraphMem
 from tests.support import cypher_on
 
-_SETTLING_SECONDS = 300
+_MOST_PASSES = 12
 _PROPERTIES = "x{.*, embedding: null, sketch: null, words: null}"
 
 
 def settle(root: GraphMem) -> None:
     """Every other worker is dead by now, so their leases and the pauses between attempts are not waited out."""
-    deadline = time.monotonic() + _SETTLING_SECONDS
     with cypher_on(root.admin.connection) as cypher:
-        while root.admin.jobs() and time.monotonic() < deadline:
+        for _ in range(_MOST_PASSES):
+            if not root.admin.jobs():
+                return
             cypher("MATCH (j:Job) WHERE j.due IS NOT NULL SET j.due = datetime()")
             root.admin.retry()
             root.admin.work()

@@ -67,6 +67,7 @@ class UnrulyModel(ScriptedModel):
         super().__init__()
         self.on("enrich", _diligent)
         self.on("collection", lambda material: dict.fromkeys(("description", "query_helper"), _some_marks(material)))
+        self.on("summary", lambda material: {"points": [message["text"] for message in material["messages"]][-5:]})
         self.behaves = False
         self.conduct: Counter[str] = Counter()
         self.prompts: list[set[str]] = []  # the marks in each

@@ -1,6 +1,7 @@
 """One run: clients that call without end, and rounds of kills among them."""
 
 import random
+import sys
 import threading
 import time
 from collections import Counter
@@ -21,6 +22,7 @@ from graphmem.settings import load_settings
 from tests.scripted import scripted_model
 
 _ROLES = {"database": processes.is_jvm, "supervisor": processes.is_supervisor}
+_MAIN_CALLS = {"add", "update", "merge", "delete", "search"}
 _LONGEST_SILENCE_SECONDS = 300
 _LONGEST_PAUSE_SECONDS = 0.1  # between a client's calls, which lets its own worker in
 
@@ -86,6 +88,8 @@ class _Storm:
                 while time.monotonic() < until:
                     self._round()
                 self._await_calls(self._plan.pace)
+                while _MAIN_CALLS - {call.kind for call in self.workload.calls if call.acknowledged}:
+                    self._await_calls(1)
             finally:
                 self._over.set()
                 while not all(each.done() for each in driving):
@@ -108,9 +112,8 @@ class _Storm:
             if client.make(call):
                 self.workload.learn(call)
             elif not self._over.is_set():
-                client.process.join()
-                if client.process.exitcode != -9:
-                    call.outcome, call.error = "crashed", f"the process ended with {client.process.exitcode}"
+                if not client.was_killed:
+                    call.outcome, call.error = "crashed", "the process died by itself"
                 self._clients[place] = self._spawn()
 
     def _round(self) -> None:
@@ -143,3 +146,4 @@ class _Storm:
         else:
             return
         self.kills.append((victim, now))
+        print(f"Killed a {victim} after {self.workload.acknowledged} calls.", file=sys.stderr)
