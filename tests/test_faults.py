@@ -56,7 +56,7 @@ def test_a_full_disk_is_named_and_the_store_works_once_there_is_room(spare, monk
 
 
 def test_a_short_fault_run_keeps_every_promise_and_notices_tampering(spare):
-    result = run(spare, Plan(seed=3, minutes=0, clients=3, workers=1, pace=15, rekills=0))
+    result = run(spare, Plan(seed=3, minutes=None, clients=3, workers=1, pace=15, rekills=0))
     assert result.violations == []
     assert {victim for victim, _ in result.kills} >= {"client", "worker", "database"}
     assert result.count("acknowledged").keys() >= {"add", "update", "merge", "delete", "search"}

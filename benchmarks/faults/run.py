@@ -1,5 +1,7 @@
 """One run: clients that call without end, and rounds of kills among them."""
 
+import contextlib
+import math
 import random
 import sys
 import threading
@@ -30,7 +32,7 @@ _LONGEST_PAUSE_SECONDS = 0.1  # between a client's calls, which lets its own wor
 @dataclass(frozen=True)
 class Plan:
     seed: int
-    minutes: float  # a round that has begun is finished, and there is at least one
+    minutes: float | None  # None for one round, however long it takes
     clients: int = 8
     workers: int = 2
     pace: int = 40  # acknowledged calls between two kills, on average
@@ -63,11 +65,15 @@ def run(home: Path, plan: Plan) -> Result:
             if root.admin.spaces():
                 raise ValueError(f"The store at {home} is not empty.")
             began, storm = time.monotonic(), _Storm(root.settings.home, plan, settings)
-            storm.rage(until=began + 60 * plan.minutes)
+            storm.rage()
             seconds, model.behaves = time.monotonic() - began, True
             root.admin.stats()  # brings the server back, if need be
             ending.settle(root)
             return Result(storm.workload.calls, storm.kills, model, ending.read(root), seconds)
+
+
+class _TimeIsUp(Exception):
+    pass
 
 
 class _Storm:
@@ -76,20 +82,17 @@ class _Storm:
         self.kills: list[tuple[str, float]] = []
         self._home, self._plan, self._settings = Home(home), plan, settings
         self._chance = random.Random(plan.seed)
+        self._until = math.inf if plan.minutes is None else time.monotonic() + 60 * plan.minutes
         self._over = threading.Event()
         self._clients = [self._spawn() for _ in range(plan.clients)]
         self._workers = [self._spawn() for _ in range(plan.workers)]
 
-    def rage(self, until: float) -> None:
+    def rage(self) -> None:
         with ThreadPoolExecutor(self._plan.clients) as pool:
             driving = [pool.submit(self._drive, place) for place in range(self._plan.clients)]
             try:
-                self._round()
-                while time.monotonic() < until:
-                    self._round()
-                self._await_calls(self._plan.pace)
-                while _MAIN_CALLS - {call.kind for call in self.workload.calls if call.acknowledged}:
-                    self._await_calls(1)
+                with contextlib.suppress(_TimeIsUp):
+                    self._rounds()
             finally:
                 self._over.set()
                 while not all(each.done() for each in driving):
@@ -116,6 +119,14 @@ class _Storm:
                     call.outcome, call.error = "crashed", "the process died by itself"
                 self._clients[place] = self._spawn()
 
+    def _rounds(self) -> None:
+        self._round()
+        while self._plan.minutes is not None:
+            self._round()
+        self._await_calls(self._plan.pace)
+        while _MAIN_CALLS - {call.kind for call in self.workload.calls if call.acknowledged}:
+            self._await_calls(1)
+
     def _round(self) -> None:
         victims = ["client"] * (self._plan.clients // 2) + ["worker"] * self._plan.workers + list(_ROLES)
         for victim in self._chance.sample(victims, len(victims)):
@@ -129,6 +140,8 @@ class _Storm:
     def _await_calls(self, count: int) -> None:
         goal = self.workload.acknowledged + count
         while self.workload.acknowledged < goal:
+            if time.monotonic() > self._until:
+                raise _TimeIsUp
             if time.monotonic() > self.workload.last_heard + _LONGEST_SILENCE_SECONDS:
                 raise TimeoutError(f"The store has stopped answering. See {self._home.root / 'faults.log'}.")
             time.sleep(0.01)
