@@ -22,21 +22,10 @@ def is_linked(mem):
     return any(link.relation == "similar_to" and link.strength > 0.4 for link in mem.related(mem.list()[0]))
 
 
-def test_four_processes_set_up_an_empty_store_together(spare):
-    script = """import sys, graphmem
-mem = graphmem.GraphMem(home=sys.argv[1], embedding_model="none", worker=False)
-for number in range(25): mem.add(f"entry {number} of writer {sys.argv[2]}")"""
-    with cypher_on(locate(load_settings(home=spare))) as cypher:
-        for sort, plural in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
-            for row in cypher(f"SHOW {plural} YIELD name WHERE name STARTS WITH 'graphmem_'"):
-                cypher(f"DROP {sort} {row['name']}")
-        for writer in [python(script, spare, writer) for writer in range(4)]:
-            output_of(writer)
-        assert len(cypher("MATCH (g:GraphMem) RETURN g")) == 1
-        assert len(cypher("MATCH (m:Memory) RETURN m.id")) == 100
-
-
 def test_a_three_line_script_gets_its_memories_linked(spare):
+    with GraphMem(home=spare, user="first") as mem:  # a cold server may need longer than a client waits at its exit
+        mem.add_many(json.loads(PAIR))
+        mem.flush()
     output_of(python(f"import sys, graphmem\ngraphmem.GraphMem(home=sys.argv[1]).add_many({PAIR})", spare))
     with GraphMem(home=spare, worker=False) as mem:
         assert is_linked(mem)
@@ -132,3 +121,18 @@ def test_a_store_from_a_newer_release_is_refused_untouched(spare):
         with pytest.raises(IncompatibleStore, match="Upgrade"):
             GraphMem(home=spare)
         assert cypher("MATCH (n) RETURN properties(n) AS n") == [{"n": {"id": "store", "format": 999}}]
+
+
+# Last, since a new schema has the server plan every query again.
+def test_four_processes_set_up_an_empty_store_together(spare):
+    script = """import sys, graphmem
+mem = graphmem.GraphMem(home=sys.argv[1], embedding_model="none", worker=False)
+for number in range(25): mem.add(f"entry {number} of writer {sys.argv[2]}")"""
+    with cypher_on(locate(load_settings(home=spare))) as cypher:
+        for sort, plural in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
+            for row in cypher(f"SHOW {plural} YIELD name WHERE name STARTS WITH 'graphmem_'"):
+                cypher(f"DROP {sort} {row['name']}")
+        for writer in [python(script, spare, writer) for writer in range(4)]:
+            output_of(writer)
+        assert len(cypher("MATCH (g:GraphMem) RETURN g")) == 1
+        assert len(cypher("MATCH (m:Memory) RETURN m.id")) == 100
