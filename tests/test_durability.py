@@ -31,10 +31,11 @@ def test_a_three_line_script_gets_its_memories_linked(spare):
         assert is_linked(mem)
 
 
-def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare):
-    log = spare / "neo4j" / "logs" / "worker.log"
+def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare_server):
+    """Not `spare`, whose open connection would count as a client."""
+    log = spare_server / "neo4j" / "logs" / "worker.log"
     log.unlink(missing_ok=True)
-    with GraphMem(home=spare, worker=False) as mem:
+    with GraphMem(home=spare_server, user="left", worker=False) as mem:
         mem.add_many(json.loads(PAIR))
 
     def drained():
@@ -42,7 +43,7 @@ def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare):
         if "Ran " not in read_or_empty(log):
             return False
         log.unlink()
-        with GraphMem(home=spare, worker=False) as mem:
+        with GraphMem(home=spare_server, user="left", worker=False) as mem:
             return is_linked(mem)
 
     eventually(drained)
