@@ -31,7 +31,7 @@ def unchanged(change: Change, as_read: Iterable[Memory]) -> bool:
     """Whether none of these has been updated or deleted since it was read."""
     before = list(as_read)
     now = memories.load(change, (memory.id for memory in before))
-    return all(memory.id in now and now[memory.id].updated_at == memory.updated_at for memory in before)
+    return all(memory.id in now and memories.is_as_read(now[memory.id], memory) for memory in before)
 
 
 def store(change: Change, memory: Memory, prepared: Sequence[Passage]) -> Memory:

@@ -15,7 +15,7 @@ from graphmem.language.voices import Voice, statement, voice
 from graphmem.model.filters import Selection
 from graphmem.model.records import Memory
 from graphmem.model.relations import Link
-from graphmem.store.database import Reader, Row, value
+from graphmem.store.database import Reader, Row, decoded, value
 from graphmem.store.entities import MAIN_KEY
 from graphmem.store.relations import IS_TYPED, LINK
 from graphmem.store.rows import RECORD, native, to_memory
@@ -126,8 +126,9 @@ class Card:
 
 
 def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list[Card]:
-    rows = value(
+    return decoded(
         reader,
+        Card,
         f"""UNWIND $ids AS id MATCH (p:Passage {{id: id}})<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces
         RETURN collect([id, p.text, p.start, p.terms, p.cues, p.sketch, p.words, p.timely,
             [toString(p.recorded_at), toString(p.replaced_at), p.seconds],
@@ -143,7 +144,6 @@ def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list
         spaces=spaces,
         links=MOST_LINKS,
     )
-    return list(map(Card, rows))
 
 
 def successors(reader: Reader, ids: Sequence[str], selection: Selection) -> dict[str, str]:
@@ -160,5 +160,7 @@ def replaced(reader: Reader, ids: Sequence[str]) -> dict[str, list[Memory]]:
     query = f"""RETURN [id IN $ids | COLLECT {{
         MATCH (:Memory {{id: id}})-[:MERGED_FROM*0..1]->()-[:SUPERSEDES]->(m)
         WITH DISTINCT m ORDER BY m.at DESC, m.recorded_at DESC LIMIT $most RETURN {RECORD} }}]"""
-    found = value(reader, query, ids=list(ids), most=_MOST_REPLACED) if ids else []
-    return {id: list(map(to_memory, rows)) for id, rows in zip(ids, found, strict=True)}
+    if not ids:
+        return {}
+    found = decoded(reader, lambda rows: list(map(to_memory, rows)), query, ids=list(ids), most=_MOST_REPLACED)
+    return dict(zip(ids, found, strict=True))

@@ -9,7 +9,7 @@ from graphmem.language.passages import Part
 from graphmem.model.documents import Document, DocumentPage, Provenance
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
-from graphmem.store.database import Reader, Row, value
+from graphmem.store.database import Reader, Row, decoded, value
 from graphmem.store.rows import RECORD, digest, native, to_memory, utc
 from graphmem.store.selection import Scan
 from graphmem.store.spaces import Change
@@ -32,7 +32,7 @@ def _document(row: Row) -> Document:
 
 
 def _matching(reader: Reader, match: str, /, **given: Any) -> list[Document]:
-    return list(map(_document, value(reader, f"{match} RETURN collect({RECORD})", **given)))
+    return decoded(reader, _document, f"{match} RETURN collect({RECORD})", **given)
 
 
 def by_id(reader: Reader, id: str) -> Document | None:

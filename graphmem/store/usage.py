@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphmem.model.records import Forgetting, Memory
 from graphmem.model.scope import Space
-from graphmem.store.database import Reader, value
+from graphmem.store.database import Reader, decoded, value
 from graphmem.store.memories import IN_SPACE, matching
 from graphmem.store.rows import native, utc
 from graphmem.store.spaces import Change
@@ -22,13 +22,14 @@ _USED_AT = "coalesce(m.used_at, m.updated_at, m.recorded_at)"
 
 
 def read(reader: Reader, ids: Sequence[str]) -> dict[str, Usage]:
-    rows = value(
+    rows = decoded(
         reader,
+        lambda row: (row[0], Usage(native(row[1]), *row[2:])),
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
         RETURN collect([id, toString({_USED_AT}), coalesce(m.strength, 1.0), coalesce(m.recalls, 0)])""",
         ids=list(ids),
     )
-    return {id: Usage(native(used_at), strength, recalls) for id, used_at, strength, recalls in rows}
+    return dict(rows)
 
 
 def write(writer: Reader, usages: Mapping[str, Usage]) -> None:
