@@ -47,6 +47,7 @@ class Runtime:
 
     @property
     def running(self) -> Running:
+        self.db.catch_up()  # every call comes this way, and its caller may have written through another process
         process = os.getpid()
         if process not in self._running:
             with self._locks.setdefault(process, threading.Lock()):

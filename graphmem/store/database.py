@@ -20,6 +20,7 @@ Row = dict[str, Any]
 _ATTEMPTS = 8
 _FIRST_PAUSE_SECONDS = 0.02
 _REREAD_PAUSES_SECONDS = (0.0, 0.01, 0.05, 0.2, 1.0)
+_ELECTION_SECONDS = 30  # as long as the driver's own retries go on
 # Raised when another transaction deletes a node that this one is reading or waiting to lock.
 _VANISHED = "Neo.ClientError.Statement.EntityNotFound"
 # Once it has failed to write its files, Neo4j answers everything with this until it is restarted.
@@ -35,6 +36,10 @@ class Connection(NamedTuple):
     username: str
     password: str | None
     database: str
+
+    @property
+    def is_routed(self) -> bool:
+        return self.uri.startswith("neo4j")
 
     def __repr__(self) -> str:
         return f"Connection(uri={self.uri!r}, username={self.username!r}, password=..., database={self.database!r})"
@@ -102,14 +107,22 @@ class Database:
         self._drivers: dict[int, tuple[Connection, neo4j.Driver]] = {}
         self._locks: dict[int, threading.Lock] = {}
         self._bookmarks: neo4j.api.BookmarkManager | None = None
+        self._call = object()
+        self._caught_up_for: object = None
         self._closed = False
 
     @property
     def connection(self) -> Connection:
         return self._driver()[0]
 
+    def catch_up(self) -> None:
+        """Have reads from now on see all that has been committed so far, by any process, on any member of a cluster."""
+        self._call = object()
+
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
         """Read, in one round trip. The server refuses any write."""
+        if self._caught_up_for is not self._call and self.connection.is_routed:
+            self.write_at_once("RETURN 1", {})  # goes to the leader, whose bookmark a reader then waits for
         return self._retrying("READ", lambda session: _rows(session.run(query, parameters)), repeatable=True)
 
     def write(self, work: Callable[[Transaction], T], *, repeatable: bool = False, is_retry: bool = False) -> T:
@@ -136,6 +149,7 @@ class Database:
         from neo4j import exceptions
 
         attempt, lost, revived = 0, False, False
+        call, began = self._call, time.monotonic()
         while True:
             connection, driver = self._driver(relocate=lost)
             if self._keeper and mode == "WRITE":
@@ -144,7 +158,10 @@ class Database:
                 with driver.session(
                     database=connection.database, default_access_mode=mode, bookmark_manager=self._bookmarks
                 ) as session:
-                    return work(session)
+                    result = work(session)
+                if mode == "WRITE":
+                    self._caught_up_for = call
+                return result
             except (exceptions.Neo4jError, exceptions.DriverError) as error:
                 attempt += 1
                 code = getattr(error, "code", None)
@@ -161,10 +178,11 @@ class Database:
                     continue
                 if not (error.is_retryable() or code == _VANISHED or _is_lost(error)):
                     raise _translated(error, connection) from error
-                if attempt == _ATTEMPTS:
+                is_electing = connection.is_routed and _lacks_leader(error)
+                if attempt >= _ATTEMPTS and not (is_electing and time.monotonic() - began < _ELECTION_SECONDS):
                     raise Unavailable(f"Neo4j at {connection.uri} is not answering: {error}") from error
                 lost = _is_lost(error)
-                time.sleep(_FIRST_PAUSE_SECONDS * 2**attempt * random.random())
+                time.sleep(_FIRST_PAUSE_SECONDS * 2 ** min(attempt, _ATTEMPTS - 1) * random.random())
 
     def _driver(self, *, relocate: bool = False) -> "tuple[Connection, neo4j.Driver]":
         if self._closed:
@@ -182,7 +200,7 @@ class Database:
     def _connect(self, connection: Connection) -> "neo4j.Driver":
         import neo4j
 
-        if connection.uri.startswith("neo4j"):
+        if connection.is_routed:
             # Lets a caller read its own writes from any member of a cluster.
             self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         try:
@@ -202,6 +220,13 @@ def _is_lost(error: Exception) -> bool:
     from neo4j import exceptions
 
     return isinstance(error, exceptions.ServiceUnavailable | exceptions.SessionExpired | exceptions.DatabaseUnavailable)
+
+
+def _lacks_leader(error: Exception) -> bool:
+    """If no member answers at all, the error is ServiceUnavailable instead."""
+    from neo4j import exceptions
+
+    return isinstance(error, exceptions.SessionExpired | exceptions.NotALeader | exceptions.DatabaseUnavailable)
 
 
 def _translated(error: Exception, connection: Connection) -> GraphMemError:
