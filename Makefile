@@ -1,15 +1,20 @@
 PYTHON ?= python3
+NEO4J ?= pinned
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 MEDIA_BIN := .venv/media/$(SCRIPTS)
 
-.PHONY: demo test test-media lint
+.PHONY: demo test test-server test-media lint
 
 demo: .venv/installed
 	$(BIN)/graphmem demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q
+
+# Through neo4j://, on a separately started server: `make test-server NEO4J=5.26.30`.
+test-server: .venv/installed-dev
+	$(BIN)/python -m scripts.on_server $(NEO4J) --ignore=tests/language
 
 # The real image and speech models. PyTorch and they take several gigabytes, so they get an environment of their own.
 test-media: .venv/media/installed

@@ -1,13 +1,18 @@
-"""One real server for the whole run. Each test has a namespace of its own in it."""
+"""One real server for the whole run. Each test has a namespace of its own in it.
+
+It is a private server, unless GRAPHMEM_TEST_NEO4J_URI names another. docs/cluster.md says how to run on one.
+"""
 
 import os
 import uuid
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from graphmem import GraphMem
+from graphmem.backend import locate
 from graphmem.local import server
 from graphmem.settings import load_settings
 from tests.scripted import scripted_model
@@ -17,6 +22,16 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+URI, SPARE_URI, PASSWORD = (
+    os.environ.get(f"GRAPHMEM_TEST_{name}") for name in ("NEO4J_URI", "SPARE_NEO4J_URI", "NEO4J_PASSWORD")
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items if URI else []:
+        if item.get_closest_marker("private_server") or item.path.parent == Path(__file__).with_name("local"):
+            item.add_marker(pytest.mark.skip(reason="It is about the private server."))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -30,8 +45,11 @@ def no_settings_of_the_developer(tmp_path_factory):
         patch.setenv("GRAPHMEM_CONFIG", str(tmp_path_factory.mktemp("config") / "none.toml"))
         patch.setenv("GRAPHMEM_HOME", kept or str(tmp_path_factory.mktemp("home")))
         patch.setenv("GRAPHMEM_TIMEZONE", "UTC")
+        if URI:
+            patch.setenv("GRAPHMEM_NEO4J_URI", URI)
+            patch.setenv("GRAPHMEM_NEO4J_PASSWORD", PASSWORD or "")
         yield
-        if not kept:
+        if not kept and not URI:
             server.stop(load_settings())
 
 
@@ -66,10 +84,11 @@ def spare_server(tmp_path_factory, no_settings_of_the_developer):
 
 
 @pytest.fixture
-def spare(spare_server):
+def spare(spare_server, monkeypatch):
     """The home of an empty store, for tests that need all of one: its embedder, its jobs or its process."""
-    running = server.ensure_running(load_settings(home=spare_server))
-    with cypher_on(running) as run:
+    if URI:
+        monkeypatch.setenv("GRAPHMEM_NEO4J_URI", SPARE_URI or pytest.skip("It needs a second server, to empty."))
+    with cypher_on(locate(load_settings(home=spare_server))) as run:
         run("MATCH (n) DETACH DELETE n")
         yield spare_server
 

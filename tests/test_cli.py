@@ -66,6 +66,7 @@ def test_errors_name_the_remedy(mem, namespace, arguments, remedy):
     assert mem.count() == 1
 
 
+@pytest.mark.private_server
 def test_looking_after_a_store(cli, spare):
     def run(*arguments):
         return cli(*arguments, "--home", str(spare), "--json", scoped=False)

@@ -31,6 +31,7 @@ def test_a_three_line_script_gets_its_memories_linked(spare):
         assert is_linked(mem)
 
 
+@pytest.mark.private_server
 def test_the_supervisor_does_the_jobs_that_nobody_else_will(spare_server):
     """Not `spare`, whose open connection would count as a client."""
     log = spare_server / "neo4j" / "logs" / "worker.log"
@@ -92,7 +93,7 @@ def test_a_lease_that_ran_out_passes_on_and_attempts_have_one_budget(idle):
 
 
 def test_the_users_own_server(spare, tmp_path):
-    theirs = server.running(load_settings(home=spare))
+    theirs = locate(load_settings(home=spare))
     login = {"home": tmp_path / "unused", "neo4j_uri": theirs.uri.replace("bolt", "neo4j")}
     with cypher_on(theirs) as cypher:
         cypher("CREATE (:Person {name: 'Ida'})-[:MENTIONS]->(:Entity {name: 'Oslo'}), (:Thread {subject: 'theirs'})")
@@ -117,7 +118,7 @@ def test_a_server_that_is_down_is_worth_a_retry(unused_tcp_port):
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(spare):
-    with cypher_on(server.running(load_settings(home=spare))) as cypher:
+    with cypher_on(locate(load_settings(home=spare))) as cypher:
         cypher("CREATE (:GraphMem {id: 'store', format: 999})")
         with pytest.raises(IncompatibleStore, match="Upgrade"):
             GraphMem(home=spare)

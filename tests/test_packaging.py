@@ -3,12 +3,15 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from graphmem.local import server
 from graphmem.settings import load_settings
 
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.mark.private_server
 def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
