@@ -39,7 +39,7 @@ def file(change: Change, places: Mapping[str, Sequence[Place]], by: Maker) -> No
             SET m.filed_by = CASE WHEN $by <> 'topic' THEN $by END,
                 m.category = CASE WHEN $by <> 'user' THEN m.category END
             FOREACH (old IN [(m)-[r:IN_COLLECTION]->() | r] | DELETE old)
-            CALL (m, row) {{
+            WITH m, row CALL (m, row) {{
                 UNWIND range(0, size(row[1]) - 1) AS rank MATCH (c:Collection {{id: row[1][rank][0]}})
                 CREATE (m)-[:IN_COLLECTION {{by: $by, rank: rank, strength: row[1][rank][1]}}]->(c)
             }} {_COPY_PATHS}""",
@@ -102,9 +102,10 @@ def inherit(change: Change, sources: Sequence[str]) -> None:
         change,
         """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:MERGED_FROM]-(merged) WITH DISTINCT merged
         WHERE EXISTS { (merged)-[:MERGED_FROM]->({filed_by: 'user'}) }
-        RETURN collect([merged.id, COLLECT {
+        WITH merged, COLLECT {
             MATCH (merged)-[:MERGED_FROM]->({filed_by: 'user'})-[r:IN_COLLECTION]->(c)
-            WITH c, min(r.rank) AS rank RETURN c.id ORDER BY rank, c.path }])""",
+            WITH c, min(r.rank) AS rank RETURN c.id ORDER BY rank, c.path } AS own
+        RETURN collect([merged.id, own])""",
         ids=list(sources),
     )
     file(change, {id: [Place(collection, 1.0) for collection in own] for id, own in rows}, "user")
