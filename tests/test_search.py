@@ -160,6 +160,12 @@ def test_a_large_scope_is_searched_alike_and_sees_each_write(crowded, monkeypatc
         assert new.id not in ids(reader.search("quince"))
 
 
+def test_a_filter_finds_the_first_memory_of_a_scope_that_was_searched_while_empty(mem):
+    assert mem.search("ferry") == []
+    first = mem.add_many([*FILLER * 2, *(f"Ferry {n}" for n in range(30)), {"text": "The ferry", "kind": "plan"}])[-1]
+    assert ids(mem.search("ferry", kinds="plan")) == [first.id]
+
+
 def test_hidden_messages_do_not_crowd_out_the_rest(mem):
     mem.add_messages({"role": "tool", "content": f"apple pie {n}"} for n in range(150))
     wanted = mem.add("We walked a long way to an apple tree")

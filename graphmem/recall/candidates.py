@@ -1,6 +1,6 @@
 """Candidates by meaning and by words, with every filter applied before the cut."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from itertools import chain, compress, islice
@@ -62,6 +62,9 @@ class Looking:
         is_due = 0 < snapshot.size <= min(self.backend.settings.small_scope, snapshot.searches * _CARDS_A_SEARCH)
         return is_due and selecting.is_told_by_cards(self.search)
 
+    def goes_by_cards(self, snapshot: Snapshot) -> bool:
+        return selecting.is_plain(self.search) or self.fits_shelf(snapshot)
+
     def query(self, snapshot: Snapshot) -> Query:
         if self._query is None or self._query[0] != snapshot.speakers:
             keeps_secrets = self.backend.settings.secrets == "keep"
@@ -72,8 +75,7 @@ class Looking:
         backend, search, query = self.backend, self.search, self.query(snapshot)
         versions = search.history or search.known_at is not None
         selection = selecting.for_search(search, self.now)
-        by_cards = selecting.is_plain(search) or self.fits_shelf(snapshot)
-        reading = Reading(backend, snapshot, selection, by_cards, versions)
+        reading = Reading(backend, snapshot, selection, self.goes_by_cards(snapshot), versions)
         if snapshot.spaces and query.meaning not in self._encoded:
             self._encoded[query.meaning] = _encode(backend, query.meaning, search)
         encoded, warnings = self._encoded.get(query.meaning, (None, []))
@@ -134,13 +136,15 @@ def _look_in_indexes(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, 
     fresh = Shelf(found.reading.cards(look.fresh))
     for term, count in look.frequencies.items():
         snapshot.frequencies[term] = count + len(fresh.holders(term))
-    sources += _passed_over(found, look, wanted, backend.info.filters_vectors) if snapshot.spaces else []
+    if snapshot.spaces:
+        sources += _passed_over(found, look, wanted, backend.info.filters_vectors)
+        sources += [] if backend.info.filters_vectors else _in_period(found, wanted[0])
     return found, sources + _from_shelf(found, fresh, wanted)
 
 
 def _first_look(looking: Looking, snapshot: Snapshot, uncounted: list[str]) -> tuple[Candidates, FirstLook]:
     backend, search, query = looking.backend, looking.search, looking.query(snapshot)
-    sizes, is_plain = _sizes(search), selecting.is_plain(search)
+    sizes, is_plain = _sizes(search), looking.goes_by_cards(snapshot)
     ask = partial(indexes.first_look, backend.db, looking.scope, snapshot.spaces, sizes, backend.info.filters_vectors)
     # In a large scope the words are slow enough to be looked up beside the embedding and the vectors.
     by_words = None
@@ -172,6 +176,15 @@ def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], fi
             return [near, indexes.by_words(db, words, selection, wanted[1]) if terms else []]
     rarities = dict(zip(terms, reading.rarities(terms), strict=True))
     return indexes.exactly(db, spaces, vector, rarities, selection, wanted[1])
+
+
+def _in_period(found: Candidates, wanted: int) -> Sources:
+    """For a server that can't narrow its vector index to the query's period."""
+    reading, period = found.reading, found.query.telling_period
+    if not (found.encoded and reading.plain and period):
+        return []
+    then = replace(reading.selection, since=period[0], until=period[1])
+    return [indexes.by_meaning(reading.db, reading.spaces, found.encoded.vector, then, wanted, filters_vectors=False)]
 
 
 def _look_on_shelf(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, Sources]:

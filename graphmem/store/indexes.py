@@ -1,5 +1,6 @@
 """Look-ups in the vector and keyword indexes."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -222,11 +223,29 @@ def neighbours(
     reader: Reader, space: str, ids: Sequence[str], wanted: int, filters_vectors: bool
 ) -> list[tuple[str, str, float]]:
     """Each memory's nearest others, by the opening passage, with their cosine."""
+    rows = _neighbours(reader, space, ids, wanted, filters_vectors, _nearest(filters_vectors, "own.embedding"))
+    found = Counter(id for id, _, _ in rows)
+    # An index that can't filter may have given every place to other spaces.
+    if not filters_vectors and (short := [id for id in ids if found[id] < wanted]):
+        rows = [row for row in rows if found[row[0]] == wanted]
+        rows += _neighbours(reader, space, short, wanted, filters_vectors, _ALL_IN_SPACES)
+    return rows
+
+
+_ALL_IN_SPACES = """MATCH (held:Memory) USING INDEX held:Memory(space, recorded_at)
+WHERE held.space IN $spaces AND held.recorded_at IS NOT NULL
+MATCH (held)-[:HAS_PASSAGE]->(p) WHERE p.sketch IS NOT NULL AND p.generation = own.generation
+WITH p, vector.similarity.cosine(p.embedding, own.embedding) AS score"""
+
+
+def _neighbours(
+    reader: Reader, space: str, ids: Sequence[str], wanted: int, filters_vectors: bool, scored: str
+) -> list[tuple[str, str, float]]:
     rows = value(
         reader,
         f"""{_dialect(filters_vectors)}UNWIND $ids AS id MATCH (own:Passage {{id: id}}) WHERE own.sketch IS NOT NULL
         CALL (own, id) {{
-            {_nearest(filters_vectors, "own.embedding")}
+            {scored}
             MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE m.id <> id AND p.space IN $spaces AND m.status <> 'merged'
             WITH m, max(score) AS best ORDER BY best DESC LIMIT $wanted RETURN m.id AS other, 2 * best - 1 AS cosine
         }}
