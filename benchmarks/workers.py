@@ -22,14 +22,16 @@ from graphmem.settings import load_settings
 from tests.scripted import for_each, scripted_model
 
 _PATIENCE_SECONDS = 600
-_JOBS = "MATCH (j:Job)-[:FOR]->(:Memory {namespace: $namespace}) RETURN DISTINCT j.kind AS kind"
+_COMMITS = 2  # an enrichment's own, and that of the filing which it queues
+_JOBS = "MATCH (j:Job)-[:FOR]->(:Memory {namespace: $namespace}) RETURN j.id LIMIT 1"
 _REVISIONS = "MATCH (s:Space {namespace: $namespace}) RETURN s.key AS key, s.revision AS revision"
 
 
 class Drained(NamedTuple):
     seconds: float
     calls: int
-    applied: Counter[int]  # how many jobs were applied so many times
+    once: int
+    more_often: int
 
 
 def wait_until(is_so: Callable[[], bool]) -> None:
@@ -47,9 +49,6 @@ def drain(mem: GraphMem, workers: int, jobs: int, seconds: float) -> Drained:
     def slowly(*_: Any) -> None:
         started.wait()
         time.sleep(seconds)
-
-    def kinds() -> set[str]:
-        return {row["kind"] for row in mem.admin.cypher(_JOBS, namespace=name)}
 
     def revisions() -> Counter[str]:
         return Counter({row["key"]: row["revision"] for row in mem.admin.cypher(_REVISIONS, namespace=name)})
@@ -71,10 +70,11 @@ def drain(mem: GraphMem, workers: int, jobs: int, seconds: float) -> Drained:
         wait_until(lambda: len(model.requests) >= workers)
         start = time.perf_counter()
         started.set()
-        wait_until(lambda: not kinds())
+        wait_until(lambda: not mem.admin.cypher(_JOBS, namespace=name))
         took = time.perf_counter() - start
     after = revisions()
-    return Drained(took, len(model.requests), Counter(after[key] - before[key] for key in before))
+    commits = [after[key] - before[key] for key in before]
+    return Drained(took, len(model.requests), commits.count(_COMMITS), sum(count > _COMMITS for count in commits))
 
 
 def main() -> None:
@@ -92,10 +92,9 @@ def main() -> None:
     print(f"{given.jobs} jobs, {given.seconds:g} s a call\n")
     print("| Workers | Seconds | Calls | Applied once | Applied twice or more |\n| --- | --- | --- | --- | --- |")
     for workers, run in runs.items():
-        twice = sum(count for times, count in run.applied.items() if times > 1)
-        print(f"| {workers} | {run.seconds:.1f} | {run.calls} | {run.applied[1]} | {twice} |")
+        print(f"| {workers} | {run.seconds:.1f} | {run.calls} | {run.once} | {run.more_often} |")
     print(f"\nFour workers were {runs[1].seconds / runs[4].seconds:.2f} times as fast as one.")
-    if any(run.applied[1] != given.jobs for run in runs.values()):
+    if any(run.once != given.jobs for run in runs.values()):
         raise SystemExit("Not every job was applied exactly once.")
 
 

@@ -79,6 +79,10 @@ def test_four_workers_apply_each_job_once(root, cypher, model, namespace):
         if next(calls) < 4:
             together.wait(60)
 
+    def work_off(kind):
+        waiting = "MATCH (j:Job {kind: $kind})-[:FOR]->({namespace: $n}) RETURN j.id"
+        eventually(lambda: not root.admin.work() and not cypher(waiting, kind=kind, n=namespace))
+
     def revisions():
         return cypher("MATCH (s:Space {namespace: $n}) RETURN s.revision AS number ORDER BY s.key", n=namespace)
 
@@ -87,12 +91,13 @@ def test_four_workers_apply_each_job_once(root, cypher, model, namespace):
         workers = [stack.enter_context(GraphMem(**options)) for _ in range(4)]
         for user, note in enumerate(notes):
             workers[0].scope(user=f"user{user}").add(note)
-        unlinked = "MATCH (j:Job {kind: 'link'})-[:FOR]->({namespace: $n}) RETURN j.id"
-        eventually(lambda: not root.admin.work() and not cypher(unlinked, n=namespace))
+        work_off("link")
         before = revisions()
         list(threads.map(lambda worker: worker.admin.work(), workers))
+    work_off("file")
     assert sorted(new["text"] for asked in model.asked("enrich") for new in asked["new"]) == sorted(notes)
-    assert [after["number"] - was["number"] for was, after in zip(before, revisions(), strict=True)] == [1] * 12
+    commits = [after["number"] - was["number"] for was, after in zip(before, revisions(), strict=True)]
+    assert commits == [2] * 12, "one for the enrichment, and one for the filing that it queues"
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -15,12 +15,12 @@ CROWD = 400  # more than linking and a search of pictures ask an index for
 def crowd(cypher, namespace):
     """Puts other users' vectors all around those of a memory."""
 
-    def around(memory, labels):
-        query = "MATCH (:Memory {id: $id})-[:HAS_PASSAGE|HAS_FRAME]->(x) WHERE $label IN labels(x) RETURN x"
-        (own,) = (row["x"] for row in cypher(query, id=memory.id, label=labels.split(":")[0]))
+    def around(memory, label):
+        holds = "HAS_FRAME" if label == "Frame" else "HAS_PASSAGE"
+        own = cypher(f"MATCH (:Memory {{id: $id}})-[:{holds}]->(x) RETURN x", id=memory.id)[0]["x"]
         noise = np.random.default_rng(0).normal(scale=0.002, size=(CROWD, len(own["embedding"])))
         cypher(
-            f"""UNWIND $vectors AS vector CREATE (x:{labels} {{space: $space, model: $model}})
+            f"""UNWIND $vectors AS vector CREATE (x:{label} {{space: $space, model: $model}})
             WITH x, vector CALL db.create.setNodeVectorProperty(x, 'embedding', vector)""",
             vectors=(own["embedding"] + noise).tolist(),
             space=namespace,
