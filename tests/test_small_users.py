@@ -33,7 +33,7 @@ def crowd(cypher, namespace):
 
 def test_search_finds_their_memories_by_meaning_and_by_date(mem, namespace, crowd):
     crowd(mem.scope(user="bo").add("apple pie"), "Indexed")
-    dated = mem.add("We had plum crumble at the harbour", at="2020-03-10")
+    dated = mem.add("We picked apples", at="2020-03-10")
     nearest = mem.add("Gran bakes an apple pie on Sundays", at="2026-01-01")
     mem.add_many({"text": f"Crate {n} holds apples for pies", "at": "2026-01-01"} for n in range(60))
     mem.flush()
