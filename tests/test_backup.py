@@ -118,12 +118,12 @@ def test_an_export_restores_to_an_equal_graph_in_an_empty_home(full, cypher, spa
             assert graph_of(theirs, mem.space.namespace) == graph_of(cypher, mem.space.namespace)
         again = other.admin.export(tmp_path / "again.jsonl.gz").path
         assert records_of(again)[:-1] == records_of(exported)[:-1]
-        assert other.search("which locker?")[0].replaces[0].text == "My locker is 12"
         assert other.media.get(other.list(kinds="image")[0]).path.read_bytes() == picture("red")
 
         rerun = other.admin.restore(again)
         assert (rerun.memories, rerun.kept, rerun.files) == (0, restored.memories, 0)
         assert records_of(other.export(again).path)[:-1] == records_of(exported)[:-1]
+        assert other.search("which locker?")[0].replaces[0].text == "My locker is 12"
         other.add_messages([said("And back on Sunday")], thread="trip")
         assert texts(other.list(thread="trip"))[-2:] == ["On Friday", "And back on Sunday"]
 
