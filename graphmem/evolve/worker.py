@@ -33,6 +33,7 @@ class _Lane:
     needs: list[str]
     wake: threading.Event = field(default_factory=threading.Event)
     claim: jobs.Claim | None = None
+    latest_own: jobs.Claim | None = None  # of this client's jobs, whether in hand or done
 
 
 class Worker:
@@ -88,7 +89,7 @@ class Worker:
 
     def flush(self, timeout: float) -> Flushed:
         deadline = time.monotonic() + timeout
-        has = [need for lane in self._lanes for need in lane.needs]
+        has, quick = [need for lane in self._lanes for need in lane.needs], self._lanes[0]
         self.save_recalls()
         if self._backend.llm:
             self.count_jobs(learning.hasten(self._backend.db, self._backend.client))
@@ -97,8 +98,11 @@ class Worker:
             self._state.notify_all()
         try:
             while True:
+                # A read during a commit can miss both the job that it ends and the one that it queues.
+                own, in_hand = quick.latest_own, quick.claim
                 left = jobs.backlog(self._backend.db, self._backend.client, has, deadline - time.monotonic())
-                if left.waiting == left.blocked or time.monotonic() >= deadline:
+                is_sure = quick.latest_own is own and (own is None or in_hand is not own)
+                if (is_sure and left.waiting == left.blocked) or time.monotonic() >= deadline:
                     break
                 self._wake()
                 with self._state:
@@ -141,6 +145,8 @@ class Worker:
                 lane.claim = kinds.claim_next(self._backend, lane.needs, own_only=own_only)
                 if lane.claim is None:
                     break
+                if lane.claim.client == self._backend.client:
+                    lane.latest_own = lane.claim
                 kinds.carry_out(self._backend, lane.claim)
                 lane.claim = None
                 self._wake()
