@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/graphmem demo
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
 
 # Through neo4j://, on a separately started server: `make test-server NEO4J=5.26.30`.
 test-server: .venv/installed-dev

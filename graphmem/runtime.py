@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from graphmem.backend import Backend, database
-from graphmem.errors import InvalidInput
+from graphmem.errors import missing_extra
 from graphmem.evolve.worker import Worker
 from graphmem.ingest import sharing
 from graphmem.providers.embedders import Embedder, LocalEmbedder, choose_embedder
@@ -39,7 +39,7 @@ class Runtime:
         self.new_encoder()
         weights(settings.ranking)
         if settings.extractor == "graphiti" and find_spec("graphiti_core") is None:
-            raise InvalidInput("extractor='graphiti' needs `pip install 'graphmem[graphiti]'`.")
+            raise missing_extra("extractor='graphiti'", "graphiti")
 
     def new_encoder(self) -> Encoder | None:
         embedder = choose_embedder(self.settings, self._own_embedder)

@@ -14,7 +14,7 @@ import tzlocal
 from pydantic import AfterValidator, Field, FiniteFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, describe
 
 DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -111,21 +111,10 @@ def load_settings(**given: Any) -> Settings:
     try:
         return Settings(**given)
     except ValidationError as error:
-        raise InvalidInput(f"Bad setting. {describe(error)}") from None
+        raise InvalidInput(f"Bad setting. {describe(error, Settings.model_fields)}.") from None
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"{config_file()} is not valid TOML: {error}") from None
 
 
 def revealed(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
-
-
-def describe(error: ValidationError) -> str:
-    """A validation error in one line, without the values, which may be secret."""
-    problems = []
-    for problem in error.errors()[:3]:
-        place = ".".join(str(part) for part in problem["loc"][:3])
-        message = "unknown name" if problem["type"] == "extra_forbidden" else problem["msg"]
-        message = message.removeprefix("Value error, ")
-        problems.append(f"{place}: {message}" if place else message)
-    return "; ".join(problems)

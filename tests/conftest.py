@@ -28,10 +28,15 @@ URI, SPARE_URI, PASSWORD = (
 )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    for item in items if URI else []:
-        if item.get_closest_marker("private_server") or item.path.parent == Path(__file__).with_name("local"):
+    """`make test` runs two groups side by side, so that one's waiting for a server to start is the other's turn."""
+    for item in items:
+        is_private = item.get_closest_marker("private_server") or item.path.parent == Path(__file__).with_name("local")
+        if URI and is_private:
             item.add_marker(pytest.mark.skip(reason="It is about the private server."))
+        is_apart = is_private or "spare_server" in item.fixturenames or item.path.parent.name == "language"
+        item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "shared"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -9,7 +9,6 @@ import pytest
 from graphmem import GraphMem, IncompatibleStore, InvalidInput, Unavailable
 from graphmem.backend import Backend, locate
 from graphmem.evolve import kinds
-from graphmem.local import server
 from graphmem.local.files import read_or_empty
 from graphmem.settings import load_settings
 from graphmem.store import jobs

@@ -124,13 +124,13 @@ def test_a_spent_budget_puts_jobs_off_and_a_rate_paces_them(smart, model):
         assert (smart.flush().waiting, model.requests) == (1, [])
         (job,) = smart.jobs.list()
         assert (job.attempts, job.waits_for) == (0, "the next day's LLM budget")
-        smart.admin.limit_llm(calls_per_day=None, requests_per_minute=1)
+        smart.admin.limit_llm(calls_per_day=None, calls_per_minute=1)
         assert (smart.flush().waiting, len(model.requests)) == (0, 1)
         smart.add(FILLER[1])
         smart.flush(timeout=20)
         assert ([job.waits_for for job in smart.jobs.list()], len(model.requests)) == (["the LLM's limit a minute"], 1)
     finally:
-        smart.admin.limit_llm(calls_per_day=None, requests_per_minute=None)
+        smart.admin.limit_llm(calls_per_day=None, calls_per_minute=None)
 
 
 def test_openais_key_goes_nowhere_else(monkeypatch, root, model, namespace):

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, TypedDict
 
 from graphmem.backend import Backend
-from graphmem.errors import InvalidInput, NotFound, ReadOnly
+from graphmem.errors import InvalidInput, NotFound, ReadOnly, require_known
 from graphmem.evolve import indexing, makers
 from graphmem.evolve.collections.erasing import erasing
 from graphmem.ingest.delete import erase
@@ -37,8 +37,7 @@ class Recipient(TypedDict, total=False):
 
 
 def _space_of(named: Recipient, scope: Scope) -> Space | None:
-    if unknown := named.keys() - Recipient.__annotations__.keys():
-        raise InvalidInput(f"{min(unknown)}: unknown name")
+    require_known(named, Recipient.__annotations__)
     if "group" in named and len(named) > 1:
         raise InvalidInput("Name a group, or else a user, an agent or both.")
     return Scope(namespace=scope.namespace).narrowed(named).home if named else None

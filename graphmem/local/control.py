@@ -70,6 +70,8 @@ def _start_afresh(home: Home, settings: "Settings") -> State:
     jvm.require_loadable(settings.cache)
     jars = JarCache(settings.cache)
     jars.ensure(settings.maven_mirror)
+    if sys.stderr and sys.stderr.isatty():
+        print("Starting the private Neo4j...", file=sys.stderr, flush=True)
     ensure_password(home, jars)
     startup_cache = StartupCache(jars)
     options = startup_cache.options()

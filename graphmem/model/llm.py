@@ -16,7 +16,7 @@ Budget = Annotated[int, Field(ge=0, strict=True)]
 class LlmLimits(Input):
     """For all processes of a store together. None is no limit, and a day starts at midnight UTC."""
 
-    requests_per_minute: Rate | None = None
+    calls_per_minute: Rate | None = None
     tokens_per_minute: Rate | None = None
     calls_per_day: Budget | None = None
     tokens_per_day: Budget | None = None
@@ -29,7 +29,7 @@ class LlmLimits(Input):
 
     def seconds_for(self, tokens: int) -> float:
         """The share of a minute that a call uses up."""
-        rates = ((1, self.requests_per_minute), (tokens, self.tokens_per_minute))
+        rates = ((1, self.calls_per_minute), (tokens, self.tokens_per_minute))
         return max((60 * needed / rate for needed, rate in rates if rate), default=0)
 
 

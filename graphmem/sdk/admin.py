@@ -59,7 +59,7 @@ class Admin(Backups):
         return metering.limits(self._runtime.running.backend.db)
 
     def limit_llm(self, /, **limits: int | None) -> LlmLimits:
-        """Set any of requests_per_minute, tokens_per_minute, calls_per_day and tokens_per_day. None lifts one."""
+        """Set any of calls_per_minute, tokens_per_minute, calls_per_day and tokens_per_day. None lifts one."""
         new = checked(LlmLimits, dict(self.llm_limits()) | limits)
         metering.set_limits(self._runtime.db, new)
         return new

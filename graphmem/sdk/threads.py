@@ -6,7 +6,7 @@ from typing import Any, Unpack, overload
 
 from pydantic import BaseModel
 
-from graphmem.errors import InvalidInput, NotFound, Unavailable
+from graphmem.errors import InvalidInput, NotFound, Unavailable, require_known
 from graphmem.evolve import portraits, replying, summary
 from graphmem.ingest import add
 from graphmem.ingest import threads as writing
@@ -93,8 +93,7 @@ class Thread:
         self, messages: str | Message | Iterable[Any], *, enrich: bool = True, **details: Unpack[MessageDetails]
     ) -> Memory | list[Memory]:
         """Store a user's text or an OpenAI-style message, or a list of them. `details` fill in what each lacks."""
-        if unknown := details.keys() - MessageDetails.__annotations__.keys():
-            raise InvalidInput(f"{min(unknown)}: unknown name")
+        require_known(details, MessageDetails.__annotations__)
         several = isinstance(messages, Iterable) and not isinstance(messages, str | bytes | Mapping | BaseModel)
         given: list[Any] = [*messages] if several and isinstance(messages, Iterable) else [messages]
         withheld = {} if flag("enrich", enrich) else {"enrich": False}

@@ -92,10 +92,6 @@ def remove(change: Change, ids: Sequence[str]) -> None:
     change.run("UNWIND $ids AS id MATCH (c:Collection {id: id}) DETACH DELETE c", ids=list(ids))
 
 
-def remove_all(change: Change) -> None:
-    change.run("MATCH (c:Collection {space: $space}) DETACH DELETE c")
-
-
 def set_sources(change: Change, sources: Mapping[str, Sequence[str]]) -> None:
     """Say which memories each collection's description quotes or was written from."""
     change.run(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from graphmem.errors import InvalidInput, NotFound
+from graphmem.errors import InvalidInput, no_such
 from graphmem.model.reports import Report
 from graphmem.store.database import Reader, Row
 from graphmem.store.schema import CYPHER
@@ -34,7 +34,7 @@ def available() -> dict[str, Report]:
 
 def run(reader: Reader, name: str, given: Mapping[str, Any]) -> list[Row]:
     if (report := available().get(name)) is None:
-        raise NotFound(f"There is no such report. There are: {', '.join(available())}.")
+        raise no_such("report", name, available())
     if unknown := given.keys() - report.parameters.keys():
         raise InvalidInput(f"{name} has no parameter {min(unknown)!r}. It takes: {', '.join(report.parameters)}.")
     values = report.parameters | dict(given)

@@ -13,10 +13,9 @@ from typing import IO, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from graphmem.errors import IncompatibleStore, InvalidInput
+from graphmem.errors import IncompatibleStore, InvalidInput, describe
 from graphmem.ingest.backup.records import VERSION, AnyRecord, End, Record
 from graphmem.local.files import replacing
-from graphmem.settings import describe
 
 LINE_BYTES = 64 * 2**20
 MOST_UNPACKED = 200  # times the packed size, beyond one line's worth

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from graphmem.errors import describe
 from graphmem.ingest.backup import records, values
 from graphmem.ingest.backup.lines import Reader
 from graphmem.ingest.backup.records import Record
@@ -14,7 +15,6 @@ from graphmem.model import limits
 from graphmem.model.media import SUFFIXES, Format
 from graphmem.model.records import Forgetting
 from graphmem.model.scope import Space
-from graphmem.settings import describe
 from graphmem.store.backup.layout import KEYS, PART_KEYS, PARTS, SET_ASIDE, Node, Pending, Relationship, portable
 from graphmem.store.database import Row
 from graphmem.store.media import DISCARD

@@ -43,14 +43,14 @@ def enrich(
 
 def limit(
     common: Common,
-    requests_per_minute: Limit = None,
+    calls_per_minute: Limit = None,
     tokens_per_minute: Limit = None,
     calls_per_day: Limit = None,
     tokens_per_day: Limit = None,
 ) -> None:
     """Show or set the limits on the LLM, for all processes of this store together."""
     asked = given(
-        requests_per_minute=requests_per_minute,
+        calls_per_minute=calls_per_minute,
         tokens_per_minute=tokens_per_minute,
         calls_per_day=calls_per_day,
         tokens_per_day=tokens_per_day,
