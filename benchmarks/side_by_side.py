@@ -9,14 +9,13 @@ import argparse
 import os
 import subprocess
 import sys
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.peers import databases, environments, report, trial, workload
 from benchmarks.peers.catalog import CONTENDERS, Contender
-from benchmarks.peers.measure import Result
-from benchmarks.peers.system import Database, Setup
+from benchmarks.peers.measure import Result, measure
+from benchmarks.peers.system import Setup
 from benchmarks.peers.workload import Sizes, Workload
 
 WORK = Path(__file__).parent / ".work"
@@ -25,7 +24,7 @@ DOWNLOAD_SETTINGS = {"GRAPHMEM_CACHE", "GRAPHMEM_MAVEN_MIRROR"}
 
 def main() -> int:
     options = _parser().parse_args()
-    _use_default_settings()
+    use_default_settings()
     work = workload.build(options.data, Sizes(options.conversations, options.questions, options.warm_up, options.adds))
     folders = {CONTENDERS[name]: options.work.resolve() / name for name in options.systems}
     # Install everything first, so that no download runs beside a measurement or fails after one.
@@ -48,19 +47,11 @@ def main() -> int:
 def _measure(contender: Contender, python: Path, folder: Path, model: Path, work: Workload) -> Result:
     folder.mkdir(parents=True, exist_ok=True)
     # Not in the system's temporary folder, which may be in memory and make commits look free.
-    with TemporaryDirectory(prefix="run-", dir=folder) as name, _database(contender, folder, Path(name)) as database:
-        return trial.run(python, trial.Trial(contender.adapter, Setup(model, Path(name), database), work))
+    with TemporaryDirectory(prefix="run-", dir=folder) as name, databases.of(contender, folder, Path(name)) as database:
+        return trial.run(python, contender.adapter, Setup(model, Path(name), database), measure, work)
 
 
-def _database(contender: Contender, folder: Path, scratch: Path) -> AbstractContextManager[Database]:
-    if contender.database == "neo4j":
-        return databases.neo4j(scratch)
-    if contender.database == "postgres":
-        return databases.postgres(environments.programs(folder), folder)
-    return nullcontext(Database())
-
-
-def _use_default_settings() -> None:
+def use_default_settings() -> None:
     """The user's own settings could name an LLM, or a database that holds real memories."""
     for name in list(os.environ):
         if name.upper().startswith(("GRAPHMEM_", "HINDSIGHT_", "MEM0_", "NAM_")) and name not in DOWNLOAD_SETTINGS:
@@ -73,10 +64,10 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("data", type=_locomo_file, metavar="DATA_DIR", help="a folder that holds locomo*.json, or the file itself")
     add("--systems", nargs="+", choices=CONTENDERS, default=list(CONTENDERS), help="default: all")
-    add("--conversations", type=_positive, metavar="N", help="only the first N")
-    add("--questions", type=_positive, metavar="N", help="only the first N of each conversation")
-    add("--warm-up", type=_positive, default=Sizes.warm_up, metavar="N", help="unscored searches (%(default)s)")
-    add("--adds", type=_positive, default=Sizes.adds, metavar="N", help="single adds to time (%(default)s)")
+    add("--conversations", type=positive, metavar="N", help="only the first N")
+    add("--questions", type=positive, metavar="N", help="only the first N of each conversation")
+    add("--warm-up", type=positive, default=Sizes.warm_up, metavar="N", help="unscored searches (%(default)s)")
+    add("--adds", type=positive, default=Sizes.adds, metavar="N", help="single adds to time (%(default)s)")
     add("--work", type=Path, default=WORK, metavar="DIR", help="for environments and databases (benchmarks/.work)")
     add("--out", type=Path, metavar="DIR", help="for the JSON, table and chart (results, in the work folder)")
     return parser
@@ -90,7 +81,7 @@ def _locomo_file(text: str) -> Path:
     return files[0]
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("expected a whole number above 0")
     return int(text)

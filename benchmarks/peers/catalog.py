@@ -1,6 +1,6 @@
 """The systems compared, with their pinned versions and what each needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Literal
 
@@ -9,6 +9,7 @@ RUNTIME = f"onnxruntime=={version('onnxruntime')}"
 EMBEDDER = (RUNTIME, "numpy", "tokenizers>=1.0,<2")
 # The peers on Neo4j don't ask for the driver's compiled decoder. graphmem has it, so they get it too.
 DRIVER = f"neo4j-rust-ext=={version('neo4j-rust-ext')}"
+POSTGRES = ("postgresql=18", "pgvector=0.8.1")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Contender:
     pip: tuple[str, ...] = ()
     conda: tuple[str, ...] = ()
     conda_data: tuple[str, ...] = ()  # pure Python or data, unpacked without its dependencies
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.version} ({self.mode})"
 
 
 CONTENDERS = {
@@ -48,7 +53,7 @@ CONTENDERS = {
         "over HTTP; reranker off, which is not its default",
         "postgres",
         pip=("hindsight-api-slim[local-onnx]=={version}", "hindsight-client==1.1.0", RUNTIME),
-        conda=("postgresql=18", "pgvector=0.8.1"),
+        conda=POSTGRES,
     ),
     "mem0": Contender(
         "mem0",
@@ -60,3 +65,13 @@ CONTENDERS = {
         conda_data=("spacy-model-en_core_web_sm=3.8.0",),
     ),
 }
+# neo4j-agent-memory is left out: its search takes a session, but never uses it.
+AT_SCALE = {name: CONTENDERS[name] for name in ("graphmem", "graphiti", "hindsight", "mem0")}
+# mem0's default store has no index and warns against more than 20,000 points, so it also runs on one that has.
+AT_SCALE["mem0-pgvector"] = replace(
+    CONTENDERS["mem0"],
+    mode="`infer=False`; pgvector with HNSW, which is not its default",
+    database="postgres",
+    pip=(*CONTENDERS["mem0"].pip, "psycopg[binary,pool]>=3.2,<4"),
+    conda=POSTGRES,
+)

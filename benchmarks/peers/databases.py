@@ -1,21 +1,30 @@
-"""A new, empty database server for each system, stopped afterwards."""
+"""A database server for each system, on the data in a private folder, and stopped afterwards."""
 
 import os
 import secrets
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from neo4j import GraphDatabase
 
+from benchmarks.peers import environments
+from benchmarks.peers.catalog import Contender
 from benchmarks.peers.processes import LOOPBACK, free_port, serving
 from benchmarks.peers.system import Database
 from graphmem.local import server
 from graphmem.settings import load_settings
+
+
+def of(contender: Contender, installed: Path, store: Path) -> AbstractContextManager[Database]:
+    if contender.database == "neo4j":
+        return neo4j(store)
+    if contender.database == "postgres":
+        return postgres(environments.programs(installed), store)
+    return nullcontext(Database())
 
 
 @contextmanager
@@ -33,20 +42,19 @@ def neo4j(home: Path) -> Iterator[Database]:
 
 
 @contextmanager
-def postgres(programs: Path, parent: Path) -> Iterator[Database]:
-    port, password = free_port(), secrets.token_hex(16)
-    with TemporaryDirectory(prefix="postgres-", dir=parent) as name:
-        folder = Path(name)
-        options = _unprivileged(folder)
-        _initialise(programs, folder, password, options)
-        address = ["-h", LOOPBACK, "-p", str(port)]
+def postgres(programs: Path, folder: Path) -> Iterator[Database]:
+    port, options = free_port(), _unprivileged(folder)
+    if not (folder / "data").exists():
+        _initialise(programs, folder, options)
+    password = (folder / "password").read_text()
+    address = ["-h", LOOPBACK, "-p", str(port)]
 
-        def ready() -> bool:
-            return subprocess.call([programs / "pg_isready", "--quiet", *address]) == 0
+    def ready() -> bool:
+        return subprocess.call([programs / "pg_isready", "--quiet", *address]) == 0
 
-        command = [programs / "postgres", "-D", folder / "data", *address, "-k", ""]
-        with serving(command, ready, folder / "log", **options):
-            yield Database(f"postgresql://postgres:{password}@{LOOPBACK}:{port}/postgres", "postgres", password)
+    command = [programs / "postgres", "-D", folder / "data", *address, "-k", ""]
+    with serving(command, ready, folder / "log", **options):
+        yield Database(f"postgresql://postgres:{password}@{LOOPBACK}:{port}/postgres", "postgres", password)
 
 
 def _unprivileged(folder: Path) -> dict[str, Any]:
@@ -57,9 +65,9 @@ def _unprivileged(folder: Path) -> dict[str, Any]:
     return {"cwd": folder, "user": "nobody", "group": 65534, "extra_groups": []}
 
 
-def _initialise(programs: Path, folder: Path, password: str, options: dict[str, Any]) -> None:
+def _initialise(programs: Path, folder: Path, options: dict[str, Any]) -> None:
     password_file = folder / "password"
-    password_file.write_text(password)
+    password_file.write_text(secrets.token_hex(16))
     password_file.chmod(0o644)  # the folder is private, but may belong to another user
     login = ["--username=postgres", "--auth=scram-sha-256", f"--pwfile={password_file}"]
     command = [programs / "initdb", "-D", folder / "data", "--encoding=UTF8", "--no-locale", *login]

@@ -65,15 +65,15 @@ def _warm_up(system: System, workload: Workload) -> None:
 
 def _load(system: System, corpus: Corpus, samples: Samples) -> dict[str, int]:
     """Returns the position in the corpus of each id."""
-    ids = _timed(samples.loads, system.load, corpus.name, corpus.items)
-    _timed(samples.flushes, system.settle)
+    ids = timed(samples.loads, system.load, corpus.name, corpus.items)
+    timed(samples.flushes, system.settle)
     return dict(zip(ids, range(len(corpus.items)), strict=True))
 
 
 def _ask(system: System, corpus: Corpus, positions: dict[str, int], samples: Samples) -> None:
     times: list[float] = []
     for question in corpus.questions:
-        ids = _timed(times, system.search, corpus.name, question.text)
+        ids = timed(times, system.search, corpus.name, question.text)
         # A hit that is not one of the turns still takes up a place.
         samples.recalls.append(recall_at(TOP_K, [positions.get(hit, -1) for hit in ids], question.evidence))
     samples.searches += times
@@ -82,7 +82,7 @@ def _ask(system: System, corpus: Corpus, positions: dict[str, int], samples: Sam
 
 def _add(system: System, scope: str, items: list[Item], samples: Samples) -> None:
     for item in items:
-        added = _timed(samples.adds, system.add, scope, item)
+        added = timed(samples.adds, system.add, scope, item)
         samples.found.append(added in system.search_by_meaning(scope, item.text))
 
 
@@ -93,9 +93,9 @@ def _embedder_alone(system: System, corpora: list[Corpus]) -> tuple[float | None
     bulk: list[float] = []
     single: list[float] = []
     for corpus in corpora:
-        _timed(bulk, system.embed, [item.text for item in corpus.items])
+        timed(bulk, system.embed, [item.text for item in corpus.items])
         for question in corpus.questions:
-            _timed(single, system.embed, [question.text])
+            timed(single, system.embed, [question.text])
     return _rate(corpora, bulk), 1000 * median(single)
 
 
@@ -103,7 +103,7 @@ def _summarise(samples: Samples, corpora: list[Corpus], embedder_rate: float | N
     return Result(
         recall_at_10=fmean(samples.recalls),
         search_p50_ms=1000 * median(samples.searches),
-        search_p95_ms=1000 * _p95(samples.searches),
+        search_p95_ms=1000 * p95(samples.searches),
         first_search_p50_ms=1000 * median(samples.first_searches),
         add_p50_ms=1000 * median(samples.adds),
         adds_found_at_once=fmean(samples.found),
@@ -114,7 +114,7 @@ def _summarise(samples: Samples, corpora: list[Corpus], embedder_rate: float | N
     )
 
 
-def _p95(times: list[float]) -> float:
+def p95(times: list[float]) -> float:
     return quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
 
 
@@ -122,7 +122,7 @@ def _rate(corpora: list[Corpus], times: list[float]) -> float:
     return sum(len(corpus.items) for corpus in corpora) / sum(times)
 
 
-def _timed(times: list[float], call: Callable[..., T], *arguments: object) -> T:
+def timed(times: list[float], call: Callable[..., T], *arguments: object) -> T:
     start = perf_counter()
     value = call(*arguments)
     times.append(perf_counter() - start)

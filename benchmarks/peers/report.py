@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -27,7 +28,10 @@ def write(results: Results, workload: Workload, out: Path) -> str:
     conditions = _conditions(workload)
     systems = {c.name: {"version": c.version, "mode": c.mode, **asdict(result)} for c, result in results.items()}
     (out / "side-by-side.json").write_text(json.dumps({**conditions, "systems": systems}, indent=2) + "\n")
-    markdown = "\n\n".join([_table(results), _caption(conditions), *_notes(results)]) + "\n"
+    markdown = (
+        "\n\n".join([table(COLUMNS, map(_row, results, results.values())), _caption(conditions), *_notes(results)])
+        + "\n"
+    )
     (out / "side-by-side.md").write_text(markdown)
     _chart(results).savefig(out / "side-by-side.png", dpi=160)
     return markdown
@@ -48,14 +52,13 @@ def _conditions(workload: Workload) -> dict[str, str | int | None]:
     }
 
 
-def _table(results: Results) -> str:
-    rows = [COLUMNS, ("---",) * len(COLUMNS), *(_row(contender, result) for contender, result in results.items())]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+def table(columns: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ("---",) * len(columns), *rows])
 
 
 def _row(contender: Contender, result: Result) -> tuple[str, ...]:
     return (
-        f"{contender.name} {contender.version} ({contender.mode})",
+        contender.label,
         f"{result.recall_at_10:.3f}",
         f"{result.search_p50_ms:.1f} / {result.search_p95_ms:.1f}",
         f"{result.add_p50_ms:.1f}",

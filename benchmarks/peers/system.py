@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks.datasets import Item
 
@@ -22,7 +23,7 @@ class Database:
 
 @dataclass(frozen=True)
 class Setup:
-    """What an adapter is given: the model's folder, a folder that is deleted afterwards, and an empty database."""
+    """What an adapter is given: the model's folder, a folder for its files, and a database of its own."""
 
     model: Path
     scratch: Path
@@ -44,6 +45,10 @@ class System(ABC):
     def add(self, scope: str, item: Item) -> str:
         return self.load(scope, [item])[0]
 
+    def fill(self, scope: str, items: list[Item], vectors: Any) -> list[str]:
+        """Like `load`, by the quickest way into an empty store, with a NumPy array of vectors. Never timed."""
+        raise NotImplementedError(f"{type(self).__name__} takes no vectors.")
+
     def tell(self, scope: str, item: Item) -> None:
         """Add a turn as the system does with an LLM, and wait until that has read it."""
         raise NotImplementedError(f"{type(self).__name__} is only measured without its LLM.")
@@ -61,6 +66,10 @@ class System(ABC):
 
     def leave(self, scope: str) -> None:  # noqa: B027
         """The scope will not be used again."""
+
+
+def batches(count: int, size: int = 1000) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def spoken(item: Item) -> str:

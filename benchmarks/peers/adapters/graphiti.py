@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NoReturn
+from zlib import crc32
 
 from graphiti_core import Graphiti
 from graphiti_core.cross_encoder import CrossEncoderClient
@@ -17,7 +18,9 @@ from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 
 from benchmarks.datasets import Item
 from benchmarks.peers.embedder import Embedder
-from benchmarks.peers.system import TOP_K, Setup, System, spoken
+from benchmarks.peers.system import TOP_K, Setup, System, batches, spoken
+
+TOPICS = 1000
 
 
 class AsyncEmbedder(EmbedderClient):
@@ -42,8 +45,6 @@ class NoReranker(CrossEncoderClient):
 
 
 class GraphitiSystem(System):
-    """An edge leads from the speaker to the session."""
-
     def __init__(self, graphiti: Graphiti, embedder: Embedder, runner: Runner) -> None:
         self._graphiti = graphiti
         self._embedder = embedder
@@ -51,14 +52,15 @@ class GraphitiSystem(System):
         self._nodes: dict[tuple[str, str], EntityNode] = {}
 
     def load(self, scope: str, items: list[Item]) -> list[str]:
-        nodes = self._new_nodes(scope, items)
-        vectors = self._embedder.embed([spoken(item) for item in items])
-        edges = [self._edge(scope, item, vector) for item, vector in zip(items, vectors, strict=True)]
-        self._run(add_nodes_and_edges_bulk(self._graphiti.driver, [], [], nodes, edges, self._graphiti.embedder))
-        return [edge.uuid for edge in edges]
+        return self._store(scope, items, self._embedder.embed([spoken(item) for item in items]))
+
+    def fill(self, scope: str, items: list[Item], vectors: Any) -> list[str]:
+        ids = [id for part in batches(len(items)) for id in self._store(scope, items[part], vectors[part].tolist())]
+        self._run(self._graphiti.driver.execute_query("CALL db.prepareForReplanning()"))
+        return ids
 
     def add(self, scope: str, item: Item) -> str:
-        if (scope, item.speaker) not in self._nodes or (scope, item.thread) not in self._nodes:
+        if any((scope, name) not in self._nodes for name in _ends(item)):
             return self.load(scope, [item])[0]
         # Saving one edge takes one statement, where the bulk call takes four.
         edge = self._edge(scope, item, self._embedder.embed([spoken(item)])[0])
@@ -74,17 +76,24 @@ class GraphitiSystem(System):
     def embed(self, texts: list[str]) -> object:
         return self._embedder.embed(texts)
 
+    def _store(self, scope: str, items: list[Item], vectors: list[list[float]]) -> list[str]:
+        nodes = self._new_nodes(scope, items)
+        edges = [self._edge(scope, item, vector) for item, vector in zip(items, vectors, strict=True)]
+        self._run(add_nodes_and_edges_bulk(self._graphiti.driver, [], [], nodes, edges, self._graphiti.embedder))
+        return [edge.uuid for edge in edges]
+
     def _new_nodes(self, scope: str, items: list[Item]) -> list[EntityNode]:
-        ends = {name for item in items for name in (item.speaker, item.thread)}
+        ends = {name for item in items for name in _ends(item)}
         names = sorted(name for name in ends if (scope, name) not in self._nodes)
         for name, vector in zip(names, self._embedder.embed(names), strict=True):
             self._nodes[scope, name] = EntityNode(name=name, group_id=scope, name_embedding=vector)
         return [self._nodes[scope, name] for name in names]
 
     def _edge(self, scope: str, item: Item, vector: list[float]) -> EntityEdge:
+        source, target = (self._nodes[scope, name].uuid for name in _ends(item))
         return EntityEdge(
-            source_node_uuid=self._nodes[scope, item.speaker].uuid,
-            target_node_uuid=self._nodes[scope, item.thread].uuid,
+            source_node_uuid=source,
+            target_node_uuid=target,
             name="SAID",
             fact=spoken(item),
             fact_embedding=vector,
@@ -93,6 +102,14 @@ class GraphitiSystem(System):
             valid_at=item.at,
             reference_time=item.at,
         )
+
+
+def _ends(item: Item) -> tuple[str, str]:
+    """An edge leads from the speaker to the session. Notes have neither, and are spread over made-up topics."""
+    if item.speaker and item.thread:
+        return item.speaker, item.thread
+    source, target = divmod(crc32(item.text.encode()) % TOPICS**2, TOPICS)
+    return f"topic {source}", f"topic {target}"
 
 
 @contextmanager

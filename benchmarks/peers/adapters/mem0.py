@@ -1,18 +1,29 @@
-"""mem0 with `infer=False`, on its default in-process Qdrant, with its keyword side on."""
+"""mem0 with `infer=False`, with its keyword side on: on its default in-process Qdrant, or on pgvector."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from hashlib import md5
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from fastembed import SparseTextEmbedding
 from mem0 import Memory
 from mem0.embeddings.base import EmbeddingBase
+from mem0.utils.lemmatization import lemmatize_for_bm25
 from spacy.lang.en import STOP_WORDS
 from spacy.util import is_package
 
 from benchmarks.datasets import Item
+from benchmarks.peers import sql
 from benchmarks.peers.embedder import Embedder
-from benchmarks.peers.system import DIMENSIONS, TOP_K, Setup, System, spoken
+from benchmarks.peers.system import DIMENSIONS, TOP_K, Setup, System, batches, spoken
+
+NO_SYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+_lemmas = cache(lemmatize_for_bm25)
 
 
 class Mem0Embedder(EmbeddingBase):
@@ -35,6 +46,21 @@ class Mem0System(System):
         messages = [{"role": "user", "content": spoken(item), "name": item.speaker} for item in items]
         return [added["id"] for added in self._memory.add(messages, user_id=scope, infer=False)["results"]]
 
+    def fill(self, scope: str, items: list[Item], vectors: Any) -> list[str]:
+        ids = [str(uuid4()) for _ in items]
+        with self._in_bulk():
+            for part in batches(len(items)):
+                payloads = [_payload(scope, spoken(item)) for item in items[part]]
+                self._memory.vector_store.insert(vectors[part].tolist(), payloads, ids[part])
+        return ids
+
+    @contextmanager
+    def _in_bulk(self) -> Iterator[None]:
+        # In-process Qdrant commits each point by itself.
+        store = self._memory.vector_store
+        store.client._client.collections[store.collection_name].storage.storage.executescript(NO_SYNC)
+        yield
+
     def tell(self, scope: str, item: Item) -> None:
         self._memory.add([{"role": "user", "content": spoken(item)}], user_id=scope)
 
@@ -46,15 +72,47 @@ class Mem0System(System):
         return self._memory.embedding_model.embed_batch(texts)
 
 
+class Mem0OnPostgres(Mem0System):
+    @contextmanager
+    def _in_bulk(self) -> Iterator[None]:
+        self._memory.vector_store.create_col()
+        with self._connect() as connection:
+            connection.execute(sql.DROP_INDEXES)
+            yield
+            connection.execute(sql.REBUILD_INDEXES)
+
+    def settle(self) -> None:
+        with self._connect() as connection:
+            connection.execute(sql.TIDY)
+
+    def _connect(self) -> Any:
+        import psycopg  # only this environment has it
+
+        return psycopg.connect(self._memory.config.vector_store.config.connection_string, autocommit=True)
+
+
+def _payload(scope: str, text: str) -> dict[str, str]:
+    """What `add` stores. Sentences recur in a large load, so each is lemmatised once."""
+    now, lemmas = datetime.now(UTC).isoformat(), " ".join(map(_lemmas, re.split(r"(?<=[.!?])\s+", text)))
+    given = {"user_id": scope, "role": "user", "data": text, "hash": md5(text.encode()).hexdigest()}
+    return {**given, "created_at": now, "updated_at": now, "text_lemmatized": lemmas}
+
+
 @contextmanager
 def connect(setup: Setup) -> Iterator[System]:
     if not is_package("en_core_web_sm"):
         raise RuntimeError("Without spaCy's en_core_web_sm, mem0 would quietly search less well.")
     # It builds OpenAI clients in any case; they call nothing but the scripted LLM.
     unused = {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": setup.llm_url}}
-    qdrant = {"path": str(setup.scratch / "qdrant"), "embedding_model_dims": DIMENSIONS}
-    memory = Memory.from_config({"llm": unused, "embedder": unused, "vector_store": {"config": qdrant}})
+    uri = setup.database.uri
+    place = {"connection_string": uri} if uri else {"path": str(setup.scratch / "qdrant")}
+    store = {"provider": "pgvector" if uri else "qdrant", "config": {**place, "embedding_model_dims": DIMENSIONS}}
+    memory = Memory.from_config({"llm": unused, "embedder": unused, "vector_store": store})
     memory.embedding_model = Mem0Embedder(Embedder(setup.model))
+    if uri:
+        with closing(memory.vector_store.connection_pool):
+            yield Mem0OnPostgres(memory)
+        return
     memory.vector_store._bm25_encoder = _bm25(setup.scratch)
     if setup.llm_url:
         memory.entity_store._bm25_encoder = memory.vector_store._bm25_encoder
