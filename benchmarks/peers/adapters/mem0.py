@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from functools import cache
 from hashlib import md5
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from uuid import uuid4
 
 from fastembed import SparseTextEmbedding
 from mem0 import Memory
 from mem0.embeddings.base import EmbeddingBase
+from mem0.utils import spacy_models
 from mem0.utils.lemmatization import lemmatize_for_bm25
 from spacy.lang.en import STOP_WORDS
 from spacy.util import is_package
@@ -23,7 +24,6 @@ from benchmarks.peers.embedder import Embedder
 from benchmarks.peers.system import DIMENSIONS, TOP_K, Setup, System, batches, spoken
 
 NO_SYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
-_lemmas = cache(lemmatize_for_bm25)
 
 
 class Mem0Embedder(EmbeddingBase):
@@ -48,10 +48,11 @@ class Mem0System(System):
 
     def fill(self, scope: str, items: list[Item], vectors: Any) -> list[str]:
         ids = [str(uuid4()) for _ in items]
+        texts = [spoken(item) for item in items]
+        payloads = [_payload(scope, *pair) for pair in zip(texts, _lemmatised(texts), strict=True)]
         with self._in_bulk():
             for part in batches(len(items)):
-                payloads = [_payload(scope, spoken(item)) for item in items[part]]
-                self._memory.vector_store.insert(vectors[part].tolist(), payloads, ids[part])
+                self._memory.vector_store.insert(vectors[part].tolist(), payloads[part], ids[part])
         return ids
 
     @contextmanager
@@ -91,9 +92,19 @@ class Mem0OnPostgres(Mem0System):
         return psycopg.connect(self._memory.config.vector_store.config.connection_string, autocommit=True)
 
 
-def _payload(scope: str, text: str) -> dict[str, str]:
-    """What `add` stores. Sentences recur in a large load, so each is lemmatised once."""
-    now, lemmas = datetime.now(UTC).isoformat(), " ".join(map(_lemmas, re.split(r"(?<=[.!?])\s+", text)))
+def _lemmatised(texts: list[str]) -> list[str]:
+    """By mem0's own function, but spaCy reads each sentence only once, and in batches."""
+    split = [re.split(r"(?<=[.!?])\s+", text.lower()) for text in texts]
+    distinct = sorted(set().union(*split))
+    read = spacy_models.get_nlp_lemma().pipe(distinct, batch_size=128)
+    with patch.object(spacy_models, "get_nlp_lemma", lambda: lambda _: next(read)):
+        lemmas = {sentence: lemmatize_for_bm25(sentence) for sentence in distinct}
+    return [" ".join(lemmas[sentence] for sentence in sentences) for sentences in split]
+
+
+def _payload(scope: str, text: str, lemmas: str) -> dict[str, str]:
+    """What `add` stores."""
+    now = datetime.now(UTC).isoformat()
     given = {"user_id": scope, "role": "user", "data": text, "hash": md5(text.encode()).hexdigest()}
     return {**given, "created_at": now, "updated_at": now, "text_lemmatized": lemmas}
 
