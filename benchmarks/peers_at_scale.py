@@ -45,16 +45,19 @@ class Store:
         self._user = "user 0" if self._ours else "user-0"
 
     def load(self) -> None:
+        stamp = self._folder / "loaded.txt"
+        if stamp.exists():
+            return
+        print(f"Loading {self._contender.label}", file=sys.stderr)
         if self._ours:
             with databases.neo4j(self._folder), GraphMem(home=self._folder, worker=False) as mem:
                 synthetic.load(mem.scope(user=self._user), self._stock, len(self._pairs), linked=True)
-        elif not (stamp := self._folder / "loaded.txt").exists():
-            print(f"Loading {self._contender.label}", file=sys.stderr)
+        else:
             shutil.rmtree(self._folder, ignore_errors=True)
             self._folder.mkdir(mode=0o700)
             items = [Item(self._stock.text(pair)) for pair in self._pairs]
-            stamp.write_text(self.run(large.fill, items, self._stock.mixed(self._pairs)))
-            print(stamp.read_text(), file=sys.stderr)
+            print(self.run(large.fill, items, self._stock.mixed(self._pairs)), file=sys.stderr)
+        stamp.touch()
 
     def run(self, task: Callable[..., T], *arguments: object) -> T:
         with databases.of(self._contender, self._installed, self._folder) as database:
@@ -73,7 +76,7 @@ def main() -> int:
         store.load()
     if options.only_load:
         return 0
-    warm_up = Round(questions[QUESTIONS : 2 * QUESTIONS], options.warm_up, least=1)
+    warm_up = Round(questions[QUESTIONS:], options.warm_up, least=1)
     scored = Round(questions[:QUESTIONS], options.seconds, LEAST)
     times: dict[str, list[float]] = {}
     for name, store in stores.items():
