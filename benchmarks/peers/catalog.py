@@ -70,7 +70,7 @@ AT_SCALE = {name: CONTENDERS[name] for name in ("graphmem", "graphiti", "hindsig
 # mem0's default store has no index and warns against more than 20,000 points, so it also runs on one that has.
 AT_SCALE["mem0-pgvector"] = replace(
     CONTENDERS["mem0"],
-    mode="`infer=False`; pgvector with HNSW, which is not its default",
+    mode="`infer=False`; pgvector, tuned to use HNSW, which is not its default",
     database="postgres",
     pip=(*CONTENDERS["mem0"].pip, "psycopg[binary,pool]>=3.2,<4"),
     conda=POSTGRES,

@@ -24,6 +24,8 @@ from benchmarks.peers.embedder import Embedder
 from benchmarks.peers.system import DIMENSIONS, TOP_K, Setup, System, batches, spoken
 
 NO_SYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+# mem0 doesn't ask for these. Without them PostgreSQL expects few rows of a user, and scans all rather than use HNSW.
+USER_STATISTICS = "CREATE STATISTICS IF NOT EXISTS users ON (payload->>'user_id') FROM mem0"
 
 
 class Mem0Embedder(EmbeddingBase):
@@ -84,6 +86,7 @@ class Mem0OnPostgres(Mem0System):
 
     def settle(self) -> None:
         with self._connect() as connection:
+            connection.execute(USER_STATISTICS)
             connection.execute(sql.TIDY)
 
     def _connect(self) -> Any:
