@@ -1,6 +1,6 @@
 """Search, add and load in stores of growing size, in one space and spread over many users. Use an idle machine.
 
-The stores are kept in the work folder, and a million memories take about 11 GB.
+The stores are kept in the work folder, and a million memories take about 9 GB.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from graphmem.settings import load_settings
 
 SMALL_USER = 500
 TIMED, CHECKED, ADDED, BULK = 200, 50, 50, 500
+_AT_REST_PERCENT = 20
 _RESIZED_AT = (10_000, 50_000, 300_000)
 
 
@@ -63,6 +64,12 @@ def fill(store: Store, work: Path, stock: Stock) -> None:
     done.touch()
 
 
+def wait_for_rest(process: psutil.Process) -> None:
+    """After a load, the server goes on merging its indexes."""
+    while process.cpu_percent(1) > _AT_REST_PERCENT:
+        pass
+
+
 def exact_share(mem: GraphMem, stock: Stock, size: int, questions: list[str]) -> float:
     """Of the ten nearest by an exact comparison with every vector, the share that is among a search's candidates."""
     backend, _, snapshots = mem._runtime.running
@@ -93,6 +100,8 @@ def measure(store: Store, work: Path, stock: Stock, questions: list[str], warm_u
 
         small, first = root.scope(user="small"), root.scope(user="user 0")
         synthetic.load(small, stock, SMALL_USER, seed=10**6, linked=True)
+        process = psutil.Process(server.ensure_running(root.settings).pid)
+        wait_for_rest(process)
         searches([earlier[number % len(earlier)] for number in range(warm_up)])
         first_searches(earlier[:50])
         root._runtime.running.snapshots._latest.clear()
@@ -103,9 +112,7 @@ def measure(store: Store, work: Path, stock: Stock, questions: list[str], warm_u
             figures["exact top 10 found, %"] = 100 * exact_share(
                 indexed, stock, store.size // store.users, timed[:CHECKED]
             )
-        figures["server's memory, MB"] = (
-            psutil.Process(server.ensure_running(root.settings).pid).memory_info().rss >> 20
-        )
+        figures["server's memory, MB"] = process.memory_info().rss >> 20
         figures["disk, MB"] = folder_mb(home / "neo4j" / "data")
         return figures | _writes(first, stock)
 
