@@ -28,14 +28,14 @@ lint: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	$(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -e .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev]"
+	$(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -e ".[dev]"
 	touch $@
 
 .venv/media/installed: pyproject.toml
 	$(PYTHON) -m venv .venv/media
-	$(MEDIA_BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[dev,media]" piper-tts scikit-image
+	$(MEDIA_BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -e ".[dev,media]" piper-tts scikit-image
 	touch $@

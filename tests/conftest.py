@@ -35,7 +35,8 @@ def pytest_collection_modifyitems(items):
         is_private = item.get_closest_marker("private_server") or item.path.parent == Path(__file__).with_name("local")
         if URI and is_private:
             item.add_marker(pytest.mark.skip(reason="It is about the private server."))
-        is_apart = is_private or "spare_server" in item.fixturenames or item.path.parent.name == "language"
+        needs_only_spare = "spare_server" in item.fixturenames and "root" not in item.fixturenames
+        is_apart = is_private or needs_only_spare or item.path.parent.name == "language"
         item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "shared"))
 
 

@@ -155,7 +155,7 @@ def test_a_large_scope_is_searched_alike_and_sees_each_write(crowded, monkeypatc
         monkeypatch.setattr(candidates, "_SLOW_WORDS", 0)
         assert found(reader) == in_one_look
         new = crowded[0].add("A quince and apple jelly")
-        assert ids(reader.search("quince", limit=1)) == ids(reader.search("fruit preserve", limit=1)) == [new.id]
+        assert [ids(reader.search("quince jelly", mode=mode, limit=1)) for mode in MODES] == [[new.id]] * len(MODES)
         crowded[0].delete(new)
         assert new.id not in ids(reader.search("quince"))
 
