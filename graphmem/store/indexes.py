@@ -143,6 +143,12 @@ def selects_few(reader: Reader, spaces: Sequence[str], selection: Selection) -> 
     return bool(scan.field and value(reader, query, spaces=spaces, f=parameters(selection), few=_FEW))
 
 
+def _best_by(column: int, name: str) -> str:
+    """A CALL, since Neo4j 5.26 refuses a COLLECT that aggregates inside a list."""
+    return f"""CALL (rows) {{ UNWIND rows AS row WITH row[0] AS m, row[1] AS p, row[{column}] AS score WHERE score > 0
+        WITH m, p, score ORDER BY score DESC {_BEST_OF_EACH} RETURN collect(ids) AS {name} }}"""
+
+
 def exactly(
     reader: Reader,
     spaces: Sequence[str],
@@ -159,9 +165,7 @@ def exactly(
         WITH m, p, ' ' + p.terms + ' ' AS terms
         WITH collect([m, p, vector.similarity.cosine(p.embedding, $vector),
             reduce(sum = 0.0, term IN $terms | sum + CASE WHEN terms CONTAINS term[0] THEN term[1] ELSE 0 END)]) AS rows
-        RETURN [column IN [2, 3] | COLLECT {{
-            UNWIND rows AS row WITH row[0] AS m, row[1] AS p, row[column] AS score WHERE score > 0
-            WITH m, p, score ORDER BY score DESC {_BEST_OF_EACH} RETURN ids }}]""",
+        {_best_by(2, "by_meaning")} {_best_by(3, "by_words")} RETURN [by_meaning, by_words]""",
         spaces=spaces,
         vector=None if vector is None else Bulky(vector.tolist()),
         terms=[[f" {term} ", rarity] for term, rarity in rarities.items()],
