@@ -18,7 +18,8 @@ from pathlib import Path
 
 from graphmem.local import config, jvm
 from graphmem.local.home import Home
-from graphmem.local.jars import Jar, JarCache, neo4j_version
+from graphmem.local.jar import Jar
+from graphmem.local.jars import JarCache, neo4j_version
 from graphmem.local.ports import LOOPBACK, is_open
 from graphmem.settings import load_settings
 from scripts.pin_jars import resolve
@@ -77,7 +78,7 @@ def server(version: str, password: str) -> Iterator[str]:
         java("-XX:TieredStopAtLevel=1", "org.neo4j.cli.AdminTool", "dbms", "set-initial-password", password).wait()
         main = "CommunityEntryPoint" if version.startswith("5.") else "Neo4jCommunity"
         options = [f"--home-dir={home.neo4j}", f"--config-dir={home.conf}", "--console-mode"]
-        with java("-Xmx2g", "-Xmn128m", *jvm._compiler_options(), f"org.neo4j.server.{main}", *options) as process:
+        with java("-Xmx2g", "-Xmn128m", *jvm.compiler_options(), f"org.neo4j.server.{main}", *options) as process:
             try:
                 deadline = time.monotonic() + _STARTING_SECONDS
                 while not is_open(port):

@@ -13,7 +13,7 @@ from graphmem.local.config import write_config
 from graphmem.local.files import write_atomically
 from graphmem.local.home import Home, State
 from graphmem.local.jars import JarCache
-from graphmem.local.sizing import Sizes, folder_mb, machine_mb, sizes_for
+from graphmem.local.sizing import folder_mb, machine_mb, sizes_for
 
 OPTIONS = (
     *(
@@ -61,7 +61,7 @@ def prepare_server(home: Home, jars: JarCache, state: State, options: Sequence[s
         "-XX:-ShrinkHeapInSteps",
         *(["-XX:TrimNativeHeapInterval=5000"] if sys.platform == "linux" else []),
     ]
-    java = command(home.run / "server.args", jars, [*heap, *_compiler_options(sizes), *options])
+    java = command(home.run / "server.args", jars, [*heap, *compiler_options(sizes.optimises_all), *options])
     main = [
         "org.neo4j.server.Neo4jCommunity",
         processes.home_option(home),
@@ -71,13 +71,13 @@ def prepare_server(home: Home, jars: JarCache, state: State, options: Sequence[s
     return java + main
 
 
-def _compiler_options(sizes: Sizes) -> list[str]:
+def compiler_options(optimises_all: bool = False) -> list[str]:
     inner_loops_only = [
         "-XX:+UnlockDiagnosticVMOptions",
         f"-XX:CompilerDirectivesFile={Path(__file__).with_name('compiler.json')}",
     ]
     return [
-        *([] if sizes.optimises_all else inner_loops_only),
+        *([] if optimises_all else inner_loops_only),
         # Code that runs once a query would otherwise stay slow for thousands of queries.
         "-XX:Tier0InvokeNotifyFreqLog=5",
         "-XX:Tier3InvocationThreshold=60",
