@@ -166,6 +166,18 @@ def test_a_filter_finds_the_first_memory_of_a_scope_that_was_searched_while_empt
     assert ids(mem.search("ferry", kinds="plan")) == [first.id]
 
 
+def test_a_filter_loses_nothing_when_another_thread_makes_the_scope_due_for_its_shelf(mem, monkeypatch):
+    begin = candidates.Looking.begin
+
+    def overtaken(looking, snapshot, *more):
+        snapshot.searches += 1
+        return begin(looking, snapshot, *more)
+
+    plan = mem.add_many([*(f"Ferry {n}" for n in range(30)), {"text": "The ferry", "kind": "plan"}])[-1]
+    monkeypatch.setattr(candidates.Looking, "begin", overtaken)
+    assert ids(mem.search("ferry", kinds="plan")) == [plan.id]
+
+
 def test_hidden_messages_do_not_crowd_out_the_rest(mem):
     mem.add_messages({"role": "tool", "content": f"apple pie {n}"} for n in range(150))
     wanted = mem.add("We walked a long way to an apple tree")

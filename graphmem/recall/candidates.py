@@ -62,20 +62,17 @@ class Looking:
         is_due = 0 < snapshot.size <= min(self.backend.settings.small_scope, snapshot.searches * _CARDS_A_SEARCH)
         return is_due and selecting.is_told_by_cards(self.search)
 
-    def goes_by_cards(self, snapshot: Snapshot) -> bool:
-        return selecting.is_plain(self.search) or self.fits_shelf(snapshot)
-
     def query(self, snapshot: Snapshot) -> Query:
         if self._query is None or self._query[0] != snapshot.speakers:
             keeps_secrets = self.backend.settings.secrets == "keep"
             self._query = snapshot.speakers, analyse(self.search, snapshot.speakers, self.now, keeps_secrets)
         return self._query[1]
 
-    def begin(self, snapshot: Snapshot) -> Candidates:
+    def begin(self, snapshot: Snapshot, by_cards: bool = True) -> Candidates:
         backend, search, query = self.backend, self.search, self.query(snapshot)
         versions = search.history or search.known_at is not None
         selection = selecting.for_search(search, self.now)
-        reading = Reading(backend, snapshot, selection, self.goes_by_cards(snapshot), versions)
+        reading = Reading(backend, snapshot, selection, by_cards, versions)
         if snapshot.spaces and query.meaning not in self._encoded:
             self._encoded[query.meaning] = _encode(backend, query.meaning, search)
         encoded, warnings = self._encoded.get(query.meaning, (None, []))
@@ -144,13 +141,14 @@ def _look_in_indexes(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, 
 
 def _first_look(looking: Looking, snapshot: Snapshot, uncounted: list[str]) -> tuple[Candidates, FirstLook]:
     backend, search, query = looking.backend, looking.search, looking.query(snapshot)
-    sizes, is_plain = _sizes(search), looking.goes_by_cards(snapshot)
+    # Decided once, since another thread's search may make the scope fit a shelf at any moment.
+    sizes, is_plain = _sizes(search), selecting.is_plain(search) or looking.fits_shelf(snapshot)
     ask = partial(indexes.first_look, backend.db, looking.scope, snapshot.spaces, sizes, backend.info.filters_vectors)
     # In a large scope the words are slow enough to be looked up beside the embedding and the vectors.
     by_words = None
     if snapshot.size > _SLOW_WORDS and search.mode != "vector":
         by_words = backend.aside.submit(ask, terms=query.terms if is_plain else [], uncounted=uncounted)
-    found = looking.begin(snapshot)
+    found = looking.begin(snapshot, is_plain)
     ask = partial(ask, vector=found.encoded.vector if found.encoded and is_plain else None, period=query.telling_period)
     if by_words:
         return found, ask().beside(by_words.result())
