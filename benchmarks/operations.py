@@ -97,7 +97,6 @@ def _knowledge(call: Call, texts: Iterator[str], questions: Iterator[str]) -> No
     call("profile/set", name="Ana")
     call("profile")
     call("profile/delete")
-    call("personality")
     episode = call("episodes/record", context=next(texts), actions=["Asked"], outcome=next(texts), success=True)
     call("episodes/examples", task=next(questions))
     call("delete", id=episode["id"])
