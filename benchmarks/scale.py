@@ -5,7 +5,9 @@ The stores are kept in the work folder, and a million memories take about 9 GB.
 
 import argparse
 import json
+import os
 import random
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -36,11 +38,18 @@ class Store(NamedTuple):
     users: int
     size: int
 
+    @classmethod
+    def named(cls, name: str) -> "Store":
+        return cls(*map(int, name.split("x")))
+
     def __str__(self) -> str:
         return f"{self.size:,}" + (f" over {self.users:,} users" if self.users > 1 else "")
 
     def home(self, work: Path) -> Path:
         return work / f"{self.users}x{self.size}"
+
+
+STORES = [Store(users, size) for users in (1, 1000) for size in (10_000, 100_000, 1_000_000)]
 
 
 @contextmanager
@@ -68,6 +77,14 @@ def wait_for_rest(process: psutil.Process) -> None:
     """After a load, the server goes on merging its indexes."""
     while process.cpu_percent(1) > _AT_REST_PERCENT:
         pass
+
+
+def _read_into_memory(folder: Path) -> None:
+    """Into the operating system's cache, as after hours of use."""
+    with Path(os.devnull).open("wb") as nowhere:
+        for path in filter(Path.is_file, folder.rglob("*")):
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, nowhere)
 
 
 def exact_share(mem: GraphMem, stock: Stock, size: int, questions: list[str]) -> float:
@@ -102,6 +119,7 @@ def measure(store: Store, work: Path, stock: Stock, questions: list[str], warm_u
         synthetic.load(small, stock, SMALL_USER, seed=10**6, linked=True)
         process = psutil.Process(server.ensure_running(root.settings).pid)
         wait_for_rest(process)
+        _read_into_memory(home / "neo4j" / "data" / "databases")
         searches([earlier[number % len(earlier)] for number in range(warm_up)])
         first_searches(earlier[:50])
         root._runtime.running.snapshots._latest.clear()
@@ -152,14 +170,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with the public files")
     parser.add_argument("--work", type=Path, default=loading.WORK / "scale", help="for the stores and the results")
-    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--users", nargs="+", type=int, default=[1, 1000])
+    parser.add_argument("--stores", nargs="+", type=Store.named, default=STORES, metavar="USERSxSIZE")
     parser.add_argument("--warm-up", type=int, default=600, help="searches before the timed ones")
     parser.add_argument("--only-load", action="store_true")
     arguments = parser.parse_args()
     work: Path = arguments.work
     stock, questions = synthetic.public(arguments.data, work)
-    stores = [Store(1, SMALL_USER), *(Store(users, size) for users in arguments.users for size in arguments.sizes)]
+    stores = [Store(1, SMALL_USER), *arguments.stores]
     for store in stores:
         fill(store, work, stock)
     if arguments.only_load:
