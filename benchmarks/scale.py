@@ -91,7 +91,7 @@ def exact_share(mem: GraphMem, stock: Stock, size: int, questions: list[str]) ->
     """Of the ten nearest by an exact comparison with every vector, the share that is among a search's candidates."""
     backend, _, snapshots = mem._runtime.running
     pairs, shares = stock.pairs(size), []
-    asked = [Search(query=question.replace('"', ""), recency=0.0) for question in questions]
+    asked = [Search(query=question.replace('"', ""), limit=10, recency=0.0) for question in questions]
     looks = [with_candidates(backend, snapshots, mem._scope, search, lambda found: found) for search in asked]
     vectors = np.array([found.encoded.vector for found in looks]).T
     cosines = np.concatenate([stock.mixed(part) @ vectors for part in np.array_split(pairs, size // 20_000 + 1)])

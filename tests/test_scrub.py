@@ -90,6 +90,7 @@ def leave_traces(mem, cypher, monkeypatch):
     return sought
 
 
+@pytest.mark.private_server
 def test_a_scrub_leaves_no_trace_of_what_was_deleted_and_loses_nothing_else(spare, monkeypatch):
     with GraphMem(home=spare, user="ana", worker=False) as mem, cypher_on(mem.admin.connection) as cypher:
         kept = mem.add("The blue kayak needs a new paddle", metadata={"site": KEPT_WORD}, expires="2999-01-01")
@@ -156,6 +157,7 @@ def test_a_scrub_refuses_the_users_own_server():
         mem.admin.scrub()
 
 
+@pytest.mark.private_server
 def test_a_scrub_with_too_little_room_does_not_even_stop_the_server(spare, monkeypatch):
     usage, running = shutil.disk_usage(spare), server.running(load_settings(home=spare))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=50 << 20))

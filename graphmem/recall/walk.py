@@ -143,7 +143,8 @@ class Walk:
         pool = self._pool
         open_weights = pool.term_weights * (1 - np.minimum(pool.coverage[path].max(axis=0), 1) > 0.5)
         left = float(open_weights.sum())
-        words = pool.coverage[targets] @ open_weights / max(left, 0.25)
+        # Not @, which on so few columns can warn of an invalid value where there is none.
+        words = np.einsum("ij,j->i", pool.coverage[targets], open_weights) / max(left, 0.25)
         if pool.encoded is None:
             return words, words / 2, left**0.5
         rest = pool.encoded.vector
