@@ -17,7 +17,7 @@ from graphmem.recall.hints import Hint
 from graphmem.recall.query import Query, analyse, phrase_pattern
 from graphmem.recall.reading import Reading
 from graphmem.recall.shelf import Shelf
-from graphmem.store import indexes, lucene
+from graphmem.store import cards, indexes, lucene
 from graphmem.store.cards import Card
 from graphmem.store.indexes import FirstLook
 from graphmem.store.spaces import Standing
@@ -144,15 +144,23 @@ def _first_look(looking: Looking, snapshot: Snapshot, uncounted: list[str]) -> t
     # Decided once, since another thread's search may make the scope fit a shelf at any moment.
     sizes, is_plain = _sizes(search), selecting.is_plain(search) or looking.fits_shelf(snapshot)
     ask = partial(indexes.first_look, backend.db, looking.scope, snapshot.spaces, sizes, backend.info.filters_vectors)
+
+    def words_and_their_cards() -> FirstLook:
+        look = ask(terms=query.terms if is_plain else [], uncounted=uncounted)
+        if missing := [passage for passage in look.by_words if passage not in snapshot.cards]:
+            snapshot.cards.update((card.passage, card) for card in cards.load(backend.db, snapshot.spaces, missing))
+        return look
+
     # In a large scope the words are slow enough to be looked up beside the embedding and the vectors.
     by_words = None
     if snapshot.size > _SLOW_WORDS and search.mode != "vector":
-        by_words = backend.aside.submit(ask, terms=query.terms if is_plain else [], uncounted=uncounted)
+        by_words = backend.aside.submit(words_and_their_cards)
     found = looking.begin(snapshot, is_plain)
-    ask = partial(ask, vector=found.encoded.vector if found.encoded and is_plain else None, period=query.telling_period)
+    vector, period = found.encoded.vector if found.encoded and is_plain else None, query.telling_period
     if by_words:
-        return found, ask().beside(by_words.result())
-    return found, ask(terms=found.searched_terms if is_plain and snapshot.spaces else [], uncounted=uncounted)
+        return found, ask(vector=vector, period=period).beside(by_words.result())
+    searched = found.searched_terms if is_plain and snapshot.spaces else []
+    return found, ask(vector=vector, period=period, terms=searched, uncounted=uncounted)
 
 
 def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool) -> Sources:

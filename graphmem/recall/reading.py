@@ -15,7 +15,7 @@ from graphmem.store.rows import status_at
 
 # A name with more mentions than this is a hub: the walk follows it only among the candidates at hand.
 HUB = 24
-_WORTH_HALVING = 48
+_WORTH_HALVING = 32
 
 
 class Reading:
