@@ -1,6 +1,6 @@
 """Search, add and load in stores of growing size, in one space and spread over many users. Use an idle machine.
 
-The stores are kept in the work folder, and a million memories take about 9 GB.
+The stores are kept in the work folder, and a million memories take about 10 GB.
 """
 
 import argparse
@@ -161,8 +161,8 @@ def plot(results: dict[Store, dict[str, float]], path: Path) -> None:
                 label = f"{name.split(',')[0]}, {'one space' if users == 1 else f'{users:,} users'}"
                 values = [results[store][name] for store in stores]
                 axes.plot([store.size for store in stores], values, style, color=f"C{colour}", label=label)
-        axes.set(title=title, xlabel="memories", xscale="log", ylim=(0, None))
-        axes.legend(fontsize=8)
+        axes.set(title=title, xlabel="memories", xscale="log", ylim=(0, 1.45 * axes.get_ylim()[1]))
+        axes.legend(fontsize=8, loc="upper left", handlelength=4)
     figure.savefig(path, dpi=110)
 
 
