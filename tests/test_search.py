@@ -169,9 +169,9 @@ def test_a_filter_finds_the_first_memory_of_a_scope_that_was_searched_while_empt
 def test_a_filter_loses_nothing_when_another_thread_makes_the_scope_due_for_its_shelf(mem, monkeypatch):
     begin = candidates.Looking.begin
 
-    def overtaken(looking, snapshot, *more):
-        snapshot.searches += 1
-        return begin(looking, snapshot, *more)
+    def overtaken(looking, reading):
+        reading.snapshot.searches += 1
+        return begin(looking, reading)
 
     plan = mem.add_many([*(f"Ferry {n}" for n in range(30)), {"text": "The ferry", "kind": "plan"}])[-1]
     monkeypatch.setattr(candidates.Looking, "begin", overtaken)

@@ -17,7 +17,7 @@ from graphmem.recall.hints import Hint
 from graphmem.recall.query import Query, analyse, phrase_pattern
 from graphmem.recall.reading import Reading
 from graphmem.recall.shelf import Shelf
-from graphmem.store import cards, indexes, lucene
+from graphmem.store import indexes, lucene
 from graphmem.store.cards import Card
 from graphmem.store.indexes import FirstLook
 from graphmem.store.spaces import Standing
@@ -68,11 +68,13 @@ class Looking:
             self._query = snapshot.speakers, analyse(self.search, snapshot.speakers, self.now, keeps_secrets)
         return self._query[1]
 
-    def begin(self, snapshot: Snapshot, by_cards: bool = True) -> Candidates:
-        backend, search, query = self.backend, self.search, self.query(snapshot)
-        versions = search.history or search.known_at is not None
-        selection = selecting.for_search(search, self.now)
-        reading = Reading(backend, snapshot, selection, by_cards, versions)
+    def reading(self, snapshot: Snapshot, by_cards: bool = True) -> Reading:
+        versions = self.search.history or self.search.known_at is not None
+        return Reading(self.backend, snapshot, selecting.for_search(self.search, self.now), by_cards, versions)
+
+    def begin(self, reading: Reading) -> Candidates:
+        backend, search, snapshot = self.backend, self.search, reading.snapshot
+        query = self.query(snapshot)
         if snapshot.spaces and query.meaning not in self._encoded:
             self._encoded[query.meaning] = _encode(backend, query.meaning, search)
         encoded, warnings = self._encoded.get(query.meaning, (None, []))
@@ -143,24 +145,24 @@ def _first_look(looking: Looking, snapshot: Snapshot, uncounted: list[str]) -> t
     backend, search, query = looking.backend, looking.search, looking.query(snapshot)
     # Decided once, since another thread's search may make the scope fit a shelf at any moment.
     sizes, is_plain = _sizes(search), selecting.is_plain(search) or looking.fits_shelf(snapshot)
-    ask = partial(indexes.first_look, backend.db, looking.scope, snapshot.spaces, sizes, backend.info.filters_vectors)
+    filters_vectors, reading = backend.info.filters_vectors, looking.reading(snapshot, is_plain)
+    ask = partial(indexes.first_look, backend.db, looking.scope, snapshot.spaces, sizes, filters_vectors)
 
-    def words_and_their_cards() -> FirstLook:
-        look = ask(terms=query.terms if is_plain else [], uncounted=uncounted)
-        if missing := [passage for passage in look.by_words if passage not in snapshot.cards]:
-            snapshot.cards.update((card.passage, card) for card in cards.load(backend.db, snapshot.spaces, missing))
+    def with_cards(look: FirstLook) -> FirstLook:
+        reading.prefetch([*look.by_meaning, *look.in_period, *look.by_words])
         return look
 
     # In a large scope the words are slow enough to be looked up beside the embedding and the vectors.
     by_words = None
     if snapshot.size > _SLOW_WORDS and search.mode != "vector":
-        by_words = backend.aside.submit(words_and_their_cards)
-    found = looking.begin(snapshot, is_plain)
-    vector, period = found.encoded.vector if found.encoded and is_plain else None, query.telling_period
+        by_words = backend.aside.submit(lambda: with_cards(ask(terms=query.terms * is_plain, uncounted=uncounted)))
+    found = looking.begin(reading)
+    vector = found.encoded.vector if found.encoded and is_plain else None
+    period = query.telling_period if filters_vectors else None
+    ask_near = partial(ask, vector=vector, period=period, among=snapshot.size)
     if by_words:
-        return found, ask(vector=vector, period=period).beside(by_words.result())
-    searched = found.searched_terms if is_plain and snapshot.spaces else []
-    return found, ask(vector=vector, period=period, terms=searched, uncounted=uncounted)
+        return found, with_cards(ask_near()).beside(by_words.result())
+    return found, ask_near(terms=found.searched_terms if is_plain and snapshot.spaces else [], uncounted=uncounted)
 
 
 def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], filters_vectors: bool) -> Sources:
@@ -170,18 +172,7 @@ def _passed_over(found: Candidates, look: FirstLook, wanted: tuple[int, int], fi
         was_cut = len(look.by_meaning) >= wanted[0] or not filters_vectors
         vector = vector if was_cut and _crowded(reading, look.by_meaning, wanted[0]) else None
         terms = terms if len(look.by_words) >= wanted[1] and _crowded(reading, look.by_words, wanted[1]) else []
-    if vector is None and not terms:
-        return []
-    db, spaces, selection = reading.db, reading.spaces, reading.selection
-    if not indexes.selects_few(db, spaces, selection):
-        near = []
-        if vector is not None:
-            near = indexes.from_vector_index(db, spaces, vector, selection, wanted[0], filters_vectors)
-        if near or vector is None:
-            words = lucene.query(spaces, "terms", terms)
-            return [near, indexes.by_words(db, words, selection, wanted[1]) if terms else []]
-    rarities = dict(zip(terms, reading.rarities(terms), strict=True))
-    return indexes.exactly(db, spaces, vector, rarities, selection, wanted[1])
+    return [] if vector is None and not terms else reading.matching(vector, terms, wanted, reading.selection)
 
 
 def _in_period(found: Candidates, wanted: int) -> Sources:
@@ -190,11 +181,11 @@ def _in_period(found: Candidates, wanted: int) -> Sources:
     if not (found.encoded and reading.plain and period):
         return []
     then = replace(reading.selection, since=period[0], until=period[1])
-    return [indexes.by_meaning(reading.db, reading.spaces, found.encoded.vector, then, wanted, filters_vectors=False)]
+    return reading.matching(found.encoded.vector, [], (wanted, 0), then)
 
 
 def _look_on_shelf(looking: Looking, snapshot: Snapshot) -> tuple[Candidates, Sources]:
-    found, wanted = looking.begin(snapshot), _sizes(looking.search)
+    found, wanted = looking.begin(looking.reading(snapshot)), _sizes(looking.search)
     reading = found.reading
     shelf = snapshot.shelf = snapshot.shelf or Shelf(reading.cards(snapshot.passages(reading.db)))
     sources = _from_shelf(found, shelf, wanted)

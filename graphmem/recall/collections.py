@@ -145,20 +145,18 @@ class Focus:
             found.cards = found.cards if paths else []
             found.warnings += [] if paths else ["No collection suits this query, and collections_only is set."]
         if paths and not (found.closed or found.query.phrases):
-            found.cards += found.reading.cards(self._inside(backend, found, max(_INSIDE, asked.limit)))
+            found.cards += found.reading.cards(self._inside(found, max(_INSIDE, asked.limit)))
 
-    def _inside(self, backend: Backend, found: Candidates, wanted: int) -> list[str]:
+    def _inside(self, found: Candidates, wanted: int) -> list[str]:
         reading, passages = found.reading, []
         if found.encoded:
             vector, small = found.encoded.vector, []
-            for space, tree, node, *_ in self.chosen:
+            for _, tree, node, *_ in self.chosen:
                 if tree.weight(node.id) <= _READ_WHOLE:
                     small.append([each.id for each in tree.subtree(node.id)])
                 else:
                     inside = replace(reading.selection, within=[node.path])
-                    passages += indexes.by_meaning(
-                        reading.db, [space], vector, inside, wanted, backend.info.filters_vectors
-                    )
+                    passages += reading.matching(vector, [], (wanted, 0), inside)[0]
             passages += filings.nearest_in(reading.db, small, reading.spaces, vector, reading.selection, wanted)
         if found.searched_terms and not (found.encoded and reading.plain):
             inside = replace(reading.selection, within=[entry.node.path for entry in self.chosen])

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 
 from graphmem.backend import Backend
 from graphmem.model.filters import Filters, Selection
+from graphmem.model.vectors import Floats
 from graphmem.recall.cache import Snapshot
-from graphmem.store import cards, entities, indexes, summaries
+from graphmem.store import cards, entities, indexes, lucene, summaries
 from graphmem.store.cards import Card
 from graphmem.store.passages import former
 from graphmem.store.rows import status_at
@@ -22,6 +23,7 @@ class Reading:
     def __init__(self, backend: Backend, snapshot: Snapshot, selection: Selection, plain: bool, versions: bool) -> None:
         self.db = backend.db
         self._aside = backend.aside
+        self._filters_vectors = backend.info.filters_vectors
         self.snapshot = snapshot
         self.selection = selection
         self.plain = plain  # whether cards tell what is selected, so that the database need not
@@ -32,18 +34,24 @@ class Reading:
         self._admitted: dict[str, bool] = {}
 
     def cards(self, passages: Iterable[str]) -> list[Card]:
-        held = self.snapshot.cards
-        wanted = list(dict.fromkeys(passages))
-        if missing := [passage for passage in wanted if passage not in held]:
-            held.update((card.passage, card) for card in self._load(missing))
+        """Neo4j runs a query on one core, so a long list is read in two halves."""
+        held, wanted = self.snapshot.cards, list(dict.fromkeys(passages))
+        missing = [passage for passage in wanted if passage not in held]
+        half = len(missing) // 2 if len(missing) >= _WORTH_HALVING else 0
+        other = self._aside.submit(self._read, held, missing[:half]) if half else None
+        self._read(held, missing[half:])
+        if other:
+            other.result()
         return [held[passage] for passage in wanted if passage in held and held[passage].id not in self.without]
 
-    def _load(self, passages: list[str]) -> list[Card]:
-        """Neo4j runs a query on one core, so a long list is read in two halves."""
-        if len(passages) < _WORTH_HALVING:
-            return cards.load(self.db, self.spaces, passages)
-        second = self._aside.submit(cards.load, self.db, self.spaces, passages[len(passages) // 2 :])
-        return cards.load(self.db, self.spaces, passages[: len(passages) // 2]) + second.result()
+    def prefetch(self, passages: Iterable[str]) -> None:
+        """On this thread alone."""
+        held = self.snapshot.cards
+        self._read(held, [passage for passage in dict.fromkeys(passages) if passage not in held])
+
+    def _read(self, held: dict[str, Card], passages: list[str]) -> None:
+        if passages:
+            held.update((card.passage, card) for card in cards.load(self.db, self.spaces, passages))
 
     def mentions(self, names: Iterable[str]) -> dict[str, tuple[int, list[str]]]:
         held = self.snapshot.mentions
@@ -67,6 +75,21 @@ class Reading:
         size = self.snapshot.size + 20
         counts = (max(size // 8, held[term]) if held[term] >= indexes.MOST_COUNTED else held[term] for term in terms)
         return [math.log(1 + max(size - count + 0.5, 0.5) / (count + 0.5)) for count in counts]
+
+    def matching(
+        self, vector: Floats | None, terms: Sequence[str], sizes: tuple[int, int], selection: Selection
+    ) -> list[list[str]]:
+        """The best selected passages by meaning, and by words: from the indexes where they will do."""
+        db, spaces = self.db, self.spaces
+        if not indexes.selects_few(db, spaces, selection):
+            near = []
+            if vector is not None:
+                near = indexes.by_meaning(db, spaces, vector, selection, sizes[0], self._filters_vectors)
+            if near or vector is None:
+                words = lucene.query(spaces, "terms", terms)
+                return [near, indexes.by_words(db, words, selection, sizes[1]) if terms else []]
+        rarities = dict(zip(terms, self.rarities(terms), strict=True))
+        return indexes.exactly(db, spaces, vector, rarities, selection, max(sizes))
 
     def narrow(self, collections: Sequence[str]) -> None:
         """From now on, select only what lies in these."""

@@ -116,11 +116,11 @@ class Reconciler:
     def _later_rivals(self, row: int) -> list[int]:
         """Only the rows that have come since the last call are looked through."""
         cards, card = self._pool.cards, self._pool.cards[row]
-        seen, rivals = self._rivals.get(row, (0, []))
+        (seen, rivals), cues = self._rivals.get(row, (0, [])), set(card.cues)
         rivals += [
             other
             for other, rival in enumerate(cards[seen:], seen)
-            if rival.length <= _LONGEST_STATEMENT and rival.order > card.order and not card.cues.isdisjoint(rival.cues)
+            if rival.length <= _LONGEST_STATEMENT and rival.order > card.order and not cues.isdisjoint(rival.cues)
         ]
         self._rivals[row] = len(cards), rivals
         return rivals

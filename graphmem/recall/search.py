@@ -68,7 +68,7 @@ def with_candidates(
             if looking.brought_up_to(snapshot, standing.result()) is snapshot:
                 snapshots.keep(scope, snapshot, writes)
                 return result
-        looking.begin(snapshot)  # embeds the query meanwhile
+        looking.begin(looking.reading(snapshot))  # embeds the query meanwhile
         snapshot = looking.brought_up_to(snapshot, standing.result())
     found = candidates.gather(looking, snapshot)
     snapshots.keep(scope, found.reading.snapshot, writes)

@@ -42,7 +42,7 @@ class Traits(NamedTuple):
 
 
 class Card:
-    """Never changed once it is made, so that searches can share it."""
+    """Never changed once it is made, so that searches can share it. The collector soon stops visiting its tuples."""
 
     def __init__(self, fields: Sequence[Any]) -> None:
         passage, text, start, terms, cues, sketch, words, timely, held, row, (before, after), links, names = fields
@@ -55,7 +55,7 @@ class Card:
         self.seconds: float | None = held[2]  # into a recording
         self.terms: dict[str, int] = dict(Counter(terms.split()))
         self.length = terms.count(" ") + 1
-        self.cues: frozenset[str] = frozenset((cues or "").split())
+        self.cues: tuple[str, ...] = tuple((cues or "").split())
         self.sketch: bytes | None = sketch
         self.words: bytes | None = words
         self.timely: bool = timely
@@ -63,11 +63,11 @@ class Card:
         self.replaced_at: datetime | None = held[1] and native(held[1])  # by an update
         self.has_question = "?" in self.text
         self.asks = self.text.rstrip().endswith("?")
-        self.before: list[str] = before  # the nearest first
-        self.after: list[str] = after
+        self.before: tuple[str, ...] = tuple(before)  # the nearest first
+        self.after: tuple[str, ...] = tuple(after)
         self.around: tuple[str, ...] = (*(*before, "", "")[:2], *(*after, "")[:1])  # one and two before, one after
-        self.links = list(map(Link._make, links))
-        self.names: list[str] = names
+        self.links = tuple(map(Link._make, links))
+        self.names: tuple[str, ...] = tuple(names)
         self.at = native(row["at"]).timestamp()
         self.order = self.at, native(row["recorded_at"]).timestamp()
         self.happened = tuple(
@@ -129,7 +129,8 @@ def load(reader: Reader, spaces: Sequence[str], passages: Sequence[str]) -> list
     return decoded(
         reader,
         Card,
-        f"""UNWIND $ids AS id MATCH (p:Passage {{id: id}})<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces
+        f"""UNWIND $ids AS id MATCH (p:Passage {{id: id}})<-[:HAS_PASSAGE]-(m) USING INDEX SEEK p:Passage(id)
+        WHERE p.space IN $spaces
         RETURN collect([id, p.text, p.start, p.terms, p.cues, p.sketch, p.words, p.timely,
             [toString(p.recorded_at), toString(p.replaced_at), p.seconds],
             CASE WHEN p.text IS NULL THEN {RECORD} ELSE {_OUTLINE} END,

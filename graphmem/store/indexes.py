@@ -16,6 +16,8 @@ from graphmem.store.spaces import STANDING, Standing, reach
 # Counting a term stops here: one this common carries almost no weight.
 MOST_COUNTED = 2000
 _WIDENINGS = (4, 40)
+# The larger the scope, the more of the true nearest a narrow look in the vector index misses.
+_PASSAGES_FOR_EACH_LOOKED_AT, _WIDEST_FIRST_LOOK = 5000, 200
 _FEW = 500  # passages, which are compared one by one in about the time of a wide look in the vector index
 
 
@@ -62,21 +64,23 @@ def first_look(
     filters_vectors: bool,
     *,
     vector: Floats | None = None,
+    among: int = 0,
     period: tuple[datetime, datetime] | None = None,
     terms: Sequence[str] = (),
     uncounted: Sequence[str] = (),
 ) -> FirstLook:
     """All that a search usually needs of the database, in one round trip. Only the space narrows it."""
     in_space = "" if filters_vectors else "WHERE p.space IN $spaces"
+    best = "ORDER BY score DESC LIMIT $wanted"
     standing, by_meaning, in_period, by_words, counts, waiting = value(
         reader,
         f"""{_dialect(filters_vectors)}CALL () {{ {fresh.IN_SPACES} RETURN collect(p.id) AS fresh }}
         MATCH (g:GraphMem)
         RETURN [{STANDING},
             CASE WHEN $vector IS NULL THEN [] ELSE COLLECT {{
-                {_nearest(filters_vectors, "$vector")} {in_space} RETURN p.id }} END,
+                {_nearest(filters_vectors, "$vector")} {in_space} RETURN p.id {best} }} END,
             CASE WHEN $vector IS NULL OR $period IS NULL THEN [] ELSE COLLECT {{
-                {_nearest(filters_vectors, "$vector", dated=True)} {in_space} RETURN p.id }} END,
+                {_nearest(filters_vectors, "$vector", dated=True)} {in_space} RETURN p.id {best} }} END,
             CASE WHEN $words IS NULL THEN [] ELSE COLLECT {{
                 CALL db.index.fulltext.queryNodes('graphmem_terms', $words, {{limit: $k_words}}) YIELD node
                 RETURN node.id
@@ -86,7 +90,8 @@ def first_look(
         vector=None if vector is None else Bulky(vector.tolist()),
         words=lucene.query(spaces, "terms", terms) if terms else None,
         period=period and bounds(*period),
-        k=sizes[0],
+        k=max(sizes[0], min(among // _PASSAGES_FOR_EACH_LOOKED_AT, _WIDEST_FIRST_LOOK)),
+        wanted=sizes[0],
         k_words=sizes[1],
         **_counting(spaces, uncounted),
         **reach(scope),
@@ -106,15 +111,7 @@ _BEST_OF_EACH = "WITH m, collect(p.id)[..2] AS ids, max(score) AS best ORDER BY 
 def by_meaning(
     reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
 ) -> list[str]:
-    """The nearest passages of selected memories."""
-    found = from_vector_index(reader, spaces, vector, selection, wanted, filters_vectors)
-    return found or exactly(reader, spaces, vector, {}, selection, wanted)[0]
-
-
-def from_vector_index(
-    reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
-) -> list[str]:
-    """Empty if too few of the index's nearest are selected."""
+    """The nearest passages of selected memories. Empty if too few of the index's nearest are selected."""
     for widening in _WIDENINGS:
         found = value(
             reader,
@@ -187,7 +184,7 @@ def fresh_with(reader: Reader, spaces: Sequence[str], selection: Selection, patt
 
 def by_keys(reader: Reader, spaces: Sequence[str], keys: Sequence[str], selection: Selection) -> list[str]:
     query = f"""UNWIND $spaces AS space UNWIND $keys AS key
-    MATCH (m:Memory {{space: space, key: key}}) USING INDEX m:Memory(space, key) WHERE {SELECTED}
+    MATCH (m:Memory {{space: space, key: key}}) USING INDEX SEEK m:Memory(space, key) WHERE {SELECTED}
     RETURN collect(m.id)"""
     return list(value(reader, query, spaces=spaces, keys=list(keys), f=parameters(selection)))
 
@@ -210,7 +207,7 @@ def latest(reader: Reader, spaces: Sequence[str], selection: Selection, wanted: 
     """The selected memories that were said last."""
     query = f"""UNWIND $spaces AS space
     CALL (space) {{
-        MATCH (m:Memory) USING INDEX m:Memory(space, at) WHERE m.space = space AND m.at <= $now AND {SELECTED}
+        MATCH (m:Memory) USING INDEX SEEK m:Memory(space, at) WHERE m.space = space AND m.at <= $now AND {SELECTED}
         RETURN m ORDER BY m.space DESC, m.at DESC, m.recorded_at DESC LIMIT $wanted
     }}
     WITH m ORDER BY m.at DESC, m.recorded_at DESC LIMIT $wanted RETURN collect(m.id)"""
@@ -236,9 +233,8 @@ def neighbours(
     return rows
 
 
-_ALL_IN_SPACES = """MATCH (held:Memory) USING INDEX held:Memory(space, recorded_at)
-WHERE held.space IN $spaces AND held.recorded_at IS NOT NULL
-MATCH (held)-[:HAS_PASSAGE]->(p) WHERE p.sketch IS NOT NULL AND p.generation = own.generation
+_ALL_IN_SPACES = f"""UNWIND $spaces AS space {Scan().match("space")}
+MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.sketch IS NOT NULL AND p.generation = own.generation
 WITH p, vector.similarity.cosine(p.embedding, own.embedding) AS score"""
 
 

@@ -37,7 +37,7 @@ def is_as_read(now: Memory, before: Memory) -> bool:
 
 
 def by_external_id(reader: Reader, space: Space, external_id: str) -> Memory | None:
-    query = "MATCH (m:Memory {space: $space, external_id: $id}) USING INDEX m:Memory(space, external_id)"
+    query = "MATCH (m:Memory {space: $space, external_id: $id}) USING INDEX SEEK m:Memory(space, external_id)"
     return next(iter(matching(reader, query, space=space.key, id=external_id)), None)
 
 
@@ -81,8 +81,7 @@ def count(reader: Reader, space: Space, selection: Selection) -> int:
 
 
 def count_kinds(reader: Reader, spaces: Sequence[str]) -> dict[str, int]:
-    query = """MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
-    WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL AND m.status = 'current'
+    query = f"""UNWIND $spaces AS space {Scan().match("space")} AND m.status = 'current'
     WITH m.kind AS kind, count(*) AS size ORDER BY size DESC, kind RETURN collect([kind, size])"""
     return dict(value(reader, query, spaces=spaces))
 
@@ -111,9 +110,9 @@ def already_stored(change: Change, new: Sequence[Memory]) -> list[Memory]:
             UNWIND $ids AS id MATCH (m:Memory {id: id}) RETURN m
             UNION
             UNWIND $external_ids AS id MATCH (m:Memory {space: $space, external_id: id})
-            USING INDEX m:Memory(space, external_id) RETURN m
+            USING INDEX SEEK m:Memory(space, external_id) RETURN m
             UNION
-            UNWIND $digests AS digest MATCH (m:Memory {digest: digest}) USING INDEX m:Memory(digest)
+            UNWIND $digests AS digest MATCH (m:Memory {digest: digest}) USING INDEX SEEK m:Memory(digest)
             WHERE m.status = 'current' RETURN m
         }""",
         space=change.space.key,

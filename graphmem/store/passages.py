@@ -8,6 +8,7 @@ from graphmem.model.vectors import Encoded
 from graphmem.store import fresh
 from graphmem.store.database import Bulky, Reader, Row, value
 from graphmem.store.rows import to_space
+from graphmem.store.selection import Scan
 from graphmem.store.spaces import Change
 
 
@@ -134,15 +135,14 @@ def unembedded(reader: Reader, ids: Sequence[str]) -> list[Unembedded]:
 
 def outdated(reader: Reader, generation: int, after: str, limit: int) -> list[Unembedded]:
     """Passages that have no vector from the store's present embedder, by id."""
-    query = f"""MATCH (p:Passage) USING INDEX p:Passage(id)
+    query = f"""MATCH (p:Passage) USING INDEX SEEK p:Passage(id)
     WHERE p.id > $after AND coalesce(p.generation, -1) <> $generation
     WITH p ORDER BY p.id LIMIT $limit MATCH (m)-[:HAS_PASSAGE]->(p) {_UNEMBEDDED}"""
     return _unembedded(value(reader, query, generation=generation, after=after, limit=limit))
 
 
 def ids_in(reader: Reader, spaces: Sequence[str]) -> list[str]:
-    query = """MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
-    WHERE m.space IN $spaces AND m.recorded_at IS NOT NULL
+    query = f"""UNWIND $spaces AS space {Scan().match("space")}
     MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space = m.space RETURN collect(p.id)"""
     return list(value(reader, query, spaces=spaces))
 
@@ -150,7 +150,7 @@ def ids_in(reader: Reader, spaces: Sequence[str]) -> list[str]:
 def ids_since(reader: Reader, clocks: Mapping[str, int], changed: Collection[str]) -> list[str]:
     """Of the memories that were added after each space's clock, and of the changed ones."""
     query = """CALL () {
-        UNWIND $clocks AS clock MATCH (m:Memory) USING INDEX m:Memory(space, recorded_at)
+        UNWIND $clocks AS clock MATCH (m:Memory) USING INDEX SEEK m:Memory(space, recorded_at)
         WHERE m.space = clock[0] AND m.recorded_at > datetime.fromepoch(clock[1] / 1000000, clock[1] % 1000000 * 1000)
         RETURN m
         UNION UNWIND $changed AS id MATCH (m:Memory {id: id}) RETURN m

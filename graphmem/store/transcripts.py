@@ -8,15 +8,15 @@ from graphmem.model.scope import Space
 from graphmem.store.database import Reader, value
 from graphmem.store.memories import matching
 from graphmem.store.rows import native, utc
+from graphmem.store.selection import Scan
 
 _START, _END = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _LATEST_INSTRUCTIONS = 4
 
-_IN_THREAD = """MATCH (m:Memory) USING INDEX m:Memory(space, thread, recorded_at)
-WHERE m.space = $key AND m.thread = $thread"""
+_THREAD = Scan("thread", "$thread")
 # As in `list`, a transcript keeps its superseded messages.
 _SHOWN = "m.status <> 'archived' AND coalesce(m.expires > datetime(), true) AND EXISTS { (m)-[:IN_THREAD]->() }"
-_FORWARDS = "ORDER BY m.space, m.thread, m.recorded_at"
+_BETWEEN = _THREAD.match("$key", "> $after AND m.recorded_at < $before")
 
 
 def latest(
@@ -31,8 +31,8 @@ def latest(
     """The last messages that were recorded between two times, the oldest first."""
     found = matching(
         reader,
-        f"""{_IN_THREAD} AND m.recorded_at > $after AND m.recorded_at < $before AND {_SHOWN}
-        WITH m ORDER BY m.space DESC, m.thread DESC, m.recorded_at DESC LIMIT $limit""",
+        f"""{_BETWEEN} AND {_SHOWN}
+        WITH m ORDER BY {_THREAD.order("DESC")} LIMIT $limit""",
         key=space.key,
         thread=thread,
         after=utc(after) or _START,
@@ -47,8 +47,8 @@ def sample(
 ) -> list[Memory]:
     """Runs of `length` messages that start at even steps between two times. All of them, if there are no more."""
     given = {"key": space.key, "thread": thread, "before": utc(before)}
-    query = f"""{_IN_THREAD} AND m.recorded_at > $after AND m.recorded_at < $before
-    WITH m {_FORWARDS} LIMIT $limit RETURN collect(toString(m.recorded_at))"""
+    query = f"""{_BETWEEN}
+    WITH m ORDER BY {_THREAD.order("")} LIMIT $limit RETURN collect(toString(m.recorded_at))"""
     opening = value(reader, query, after=utc(after) or _START, limit=stretches * length + 1, **given)
     if len(opening) <= stretches * length:
         return latest(reader, space, thread, stretches * length, after=after, before=before)
@@ -57,8 +57,8 @@ def sample(
         reader,
         f"""UNWIND $starts AS start
         CALL (start) {{
-            {_IN_THREAD} AND m.recorded_at >= start AND m.recorded_at < $before AND {_SHOWN}
-            RETURN m {_FORWARDS} LIMIT $length
+            {_THREAD.match("$key", ">= start")} AND m.recorded_at < $before AND {_SHOWN}
+            RETURN m ORDER BY {_THREAD.order("")} LIMIT $length
         }}
         WITH DISTINCT m ORDER BY m.recorded_at""",
         starts=[utc(first + (before - first) * step / stretches) for step in range(stretches)],
@@ -69,14 +69,14 @@ def sample(
 
 def instructions(reader: Reader, space: Space, thread: str) -> list[Memory]:
     """A thread's first system message and its latest few, the oldest first."""
-    instructing = f"""MATCH (m:Memory) USING INDEX m:Memory(space, instructs, recorded_at)
-    WHERE m.space = $key AND m.instructs = $thread AND m.recorded_at IS NOT NULL AND {_SHOWN}"""
+    scan = Scan("instructs", "$thread")
+    instructing = f"{scan.match('$key')} AND {_SHOWN}"
     return matching(
         reader,
         f"""CALL () {{
-            {instructing} RETURN m ORDER BY m.space, m.instructs, m.recorded_at LIMIT 1
+            {instructing} RETURN m ORDER BY {scan.order("")} LIMIT 1
             UNION
-            {instructing} RETURN m ORDER BY m.space DESC, m.instructs DESC, m.recorded_at DESC LIMIT $latest
+            {instructing} RETURN m ORDER BY {scan.order("DESC")} LIMIT $latest
         }}
         WITH m ORDER BY m.recorded_at""",
         key=space.key,
@@ -86,5 +86,5 @@ def instructions(reader: Reader, space: Space, thread: str) -> list[Memory]:
 
 
 def all_ids(reader: Reader, space: Space, thread: str) -> Sequence[str]:
-    query = f"{_IN_THREAD} AND m.recorded_at IS NOT NULL RETURN collect(m.id)"
+    query = f"{_THREAD.match('$key')} RETURN collect(m.id)"
     return list(value(reader, query, key=space.key, thread=thread))

@@ -66,7 +66,7 @@ class Sitting:
         return {"new": entries[: len(self.new)], "known": entries[len(self.new) :]}
 
     def _entry(self, n: int, memory: Memory) -> dict[str, Any]:
-        before = self._before.get(memory.id, [])[:1]
+        before = self._before.get(memory.id, ())[:1]
         entry = {
             "n": n,
             "date": f"{memory.at:%Y-%m-%d}",
