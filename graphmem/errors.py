@@ -21,7 +21,7 @@ class InvalidInput(GraphMemError, ValueError):
 
 
 class NotFound(GraphMemError, LookupError):
-    """There is no such id or name among what this handle reads."""
+    """There is no such file, or no such id or name among what this handle reads."""
 
 
 class ReadOnly(GraphMemError):

@@ -63,7 +63,7 @@ def _open(source: object) -> tuple[IO[bytes], str | None]:
             return path.open("rb"), path.name
     except OSError as error:
         raise InvalidInput(f"{str(path)[:200]} can't be read: {error.strerror}.") from None
-    raise InvalidInput(f"There is no file {str(path)[:200]}.")
+    raise (InvalidInput if path.exists() else NotFound)(f"There is no file {str(path)[:200]}.")
 
 
 def store(backend: Backend, scope: Scope, source: Source, text: str | None, details: Mapping[str, Any]) -> Memory:

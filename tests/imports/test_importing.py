@@ -88,7 +88,10 @@ def test_a_damaged_or_ambiguous_file_stores_nothing(mem, tmp_path, monkeypatch):
     ):
         with pytest.raises(InvalidInput, match=r"a\.\w+, line"):
             mem.import_from(saved(tmp_path, name, content))
-    for source, options in ((tmp_path / "none", {}), (None, {}), (tmp_path, {"encoding": "rot13"}), ("x" * 5000, {})):
+    for read in (mem.import_from, mem.admin.restore, mem.media.add, mem.documents.add):
+        with pytest.raises(NotFound, match="file"):
+            read(tmp_path / "none")
+    for source, options in ((None, {}), (tmp_path, {"encoding": "rot13"}), ("x" * 5000, {})):
         with pytest.raises(InvalidInput):
             mem.import_from(source, **options)
     assert mem.count() == 0

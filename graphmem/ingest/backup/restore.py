@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graphmem.backend import Backend
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, NotFound
 from graphmem.evolve.indexing import embedder_need
 from graphmem.evolve.reembed import Progress
 from graphmem.ingest.backup import records
@@ -34,7 +34,7 @@ _REPORT_EVERY = 200
 
 def restore(backend: Backend, path: Path, dry_run: bool, progress: Progress | None) -> Restored:
     if not path.is_file():
-        raise InvalidInput(f"There is no file {path}.")
+        raise (InvalidInput if path.exists() else NotFound)(f"There is no file {path}.")
     try:
         file = path.open("rb")
     except OSError as error:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Protocol
 
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, NotFound
 from graphmem.ingest.imports import files, notes, table
 from graphmem.ingest.imports.columns import Columns
 from graphmem.ingest.imports.dates import Dates
@@ -41,6 +41,8 @@ def opened(given: Path, args: ImportArgs, dates: Dates) -> Iterator[Source]:
     with contextlib.ExitStack() as stack:
         try:
             source = _source(given.expanduser().resolve(strict=True), args, dates, stack)
+        except FileNotFoundError as error:
+            raise NotFound(f"There is no file {error.filename or given}.") from None
         except OSError as error:
             raise InvalidInput(f"{error.filename or given} can't be read: {error.strerror}.") from None
         except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from graphmem.client import GraphMem
-from graphmem.errors import InvalidInput
+from graphmem.errors import InvalidInput, NotFound
 from graphmem.interfaces.cli import output
 from graphmem.interfaces.cli.options import Common, Enrich, Id, Metadata, MostHits, Tags, Title, given, read_json
 
@@ -32,7 +32,7 @@ def add(
         for file in files:
             try:
                 added.append(mem.media.add(file, text, **details))
-            except InvalidInput as error:
+            except (InvalidInput, NotFound) as error:
                 output.warn([str(error)])
         output.show(common.as_json, added, map(output.memory_line, added))
         if wait and added:
