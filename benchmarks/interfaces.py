@@ -29,6 +29,7 @@ from tests.support import free_port, serving
 
 GRAPHMEM = [sys.executable, "-m", "graphmem"]
 USER = "user 0"
+_as_json = partial(to_jsonable_python, fallback=str)
 
 
 class Sweep:
@@ -58,12 +59,12 @@ class Sweep:
 
     def sdk(self) -> None:
         with GraphMem(home=self.home, user=USER) as mem:
-            self._rounds(partial(_call, mem), partial(to_jsonable_python, fallback=str))
+            self._rounds(partial(operations.invoke, mem), _as_json)
 
     def async_sdk(self) -> None:
         with asyncio.Runner() as runner:
             mem = AsyncGraphMem(home=self.home, user=USER)
-            self._rounds(lambda *asked: runner.run(_call(mem, *asked)), partial(to_jsonable_python, fallback=str))
+            self._rounds(lambda *asked: runner.run(operations.invoke(mem, *asked)), _as_json)
             runner.run(mem.close())
 
     def http(self) -> None:
@@ -128,12 +129,6 @@ class Sweep:
         server.stop(GraphMem(home=self.home).settings)
         command = [*GRAPHMEM, "search", next(self.questions), *self.flags]
         self.timed("search: server stopped", partial(subprocess.run, command, check=True, capture_output=True))
-
-
-def _call(mem: GraphMem | AsyncGraphMem, path: str, given: dict[str, Any]) -> Any:
-    *parts, name = path.split("/")
-    holder = mem.thread(given.pop("id")) if parts == ["thread"] else getattr(mem, parts[0]) if parts else mem
-    return getattr(holder, name)(**given)
 
 
 def main() -> None:

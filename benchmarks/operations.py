@@ -3,9 +3,17 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from graphmem import AsyncGraphMem, GraphMem
+
 # Takes "collections/tree", or "search: a variant", and the arguments. Gives the result as JSON.
 Call = Callable[..., Any]
 _TAGGED = {"tags": ["timed"], "metadata": {"site": "north"}}
+
+
+def invoke(mem: GraphMem | AsyncGraphMem, path: str, given: dict[str, Any]) -> Any:
+    *parts, name = path.split("/")
+    holder = mem.thread(given.pop("id")) if parts == ["thread"] else getattr(mem, parts[0]) if parts else mem
+    return getattr(holder, name)(**given)
 
 
 def round_of(call: Call, texts: Iterator[str], questions: Iterator[str]) -> None:

@@ -17,19 +17,19 @@ from time import perf_counter
 from typing import TypeVar
 from zlib import crc32
 
-from benchmarks import synthetic
+from benchmarks import synthetic, timing
 from benchmarks.datasets import Item
-from benchmarks.peers import databases, environments, large, report, trial
+from benchmarks.peers import databases, environments, large, trial
 from benchmarks.peers.catalog import AT_SCALE
 from benchmarks.peers.large import Round
-from benchmarks.peers.measure import p95
 from benchmarks.peers.system import Setup
 from benchmarks.side_by_side import WORK, positive, use_default_settings
 from graphmem import GraphMem
 
 T = TypeVar("T")
 QUESTIONS, LEAST = 300, 10
-COLUMNS = ("", "questions", "search p50 / p95, ms", "p50 over graphmem's, on the same questions")
+_MOST_WARM_UP_PASSES = 4
+COLUMNS = ("", "questions", "search p50 / p95", "p50 over graphmem's, on the same questions")
 
 
 class Store:
@@ -76,7 +76,7 @@ def main() -> int:
         store.load()
     if options.only_load:
         return 0
-    warm_up = Round(questions[QUESTIONS:], options.warm_up, least=1)
+    warm_up = Round(questions[QUESTIONS:] * _MOST_WARM_UP_PASSES, options.warm_up, least=1)
     scored = Round(questions[:QUESTIONS], options.seconds, LEAST)
     times: dict[str, list[float]] = {}
     for name, store in stores.items():
@@ -91,7 +91,7 @@ def main() -> int:
 
 
 def _write(times: dict[str, list[float]], size: int, out: Path) -> None:
-    table = report.table(COLUMNS, (_row(name, own, times.get("graphmem")) for name, own in times.items()))
+    table = timing.markdown(COLUMNS, (_row(name, own, times.get("graphmem")) for name, own in times.items()))
     markdown = f"{table}\n\n{size:,} memories of one user, and no LLM. The query's embedding is inside every time.\n"
     out.mkdir(parents=True, exist_ok=True)
     (out / "peers-at-scale.md").write_text(markdown)
@@ -101,7 +101,7 @@ def _write(times: dict[str, list[float]], size: int, out: Path) -> None:
 
 def _row(name: str, own: list[float], ours: list[float] | None) -> tuple[str, ...]:
     ratio = f"{median(own[: len(ours)]) / median(ours[: len(own)]):.1f}x" if ours else ""
-    return AT_SCALE[name].label, str(len(own)), f"{1000 * median(own):.1f} / {1000 * p95(own):.1f}", ratio
+    return AT_SCALE[name].label, str(len(own)), timing.spread(own), ratio
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--systems", nargs="+", choices=AT_SCALE, default=list(AT_SCALE), help="default: all")
     add("--size", type=positive, default=100_000, metavar="N", help="memories (%(default)s)")
     add("--only-load", action="store_true", help="time nothing")
-    add("--warm-up", type=positive, default=8, metavar="SECONDS", help="of unscored searches (%(default)s)")
+    add("--warm-up", type=positive, default=75, metavar="SECONDS", help="of unscored searches (%(default)s)")
     add("--seconds", type=positive, default=12, help=f"of timed searches, {LEAST} to {QUESTIONS} of them (%(default)s)")
     add("--work", type=Path, default=WORK, metavar="DIR", help="for the peers and the results (benchmarks/.work)")
     add("--scale", type=Path, metavar="DIR", help="for the texts and graphmem's store (scale, in the work folder)")

@@ -120,10 +120,11 @@ def measure(store: Store, work: Path, stock: Stock, questions: list[str], warm_u
         process = psutil.Process(server.ensure_running(root.settings).pid)
         wait_for_rest(process)
         _read_into_memory(home / "neo4j" / "data" / "databases")
-        searches([earlier[number % len(earlier)] for number in range(warm_up)])
+        warming = searches([earlier[number % len(earlier)] for number in range(warm_up)])
         first_searches(earlier[:50])
         root._runtime.running.snapshots._latest.clear()
         figures = dict(zip(("search p50, ms", "search p95, ms"), p50_p95(searches(timed)), strict=True))
+        figures["first 200 after a start, ms"] = p50_p95(warming[:TIMED])[0]
         figures["small user, ms"] = p50_p95(seconds(partial(small.search, query) for query in for_small))[0]
         figures["small user, first search, ms"] = p50_p95(first_searches(for_small[:100]))[0]
         with GraphMem(home=home, user="user 0", worker=False, small_scope=0) as indexed:
@@ -171,7 +172,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with the public files")
     parser.add_argument("--work", type=Path, default=loading.WORK / "scale", help="for the stores and the results")
     parser.add_argument("--stores", nargs="+", type=Store.named, default=STORES, metavar="USERSxSIZE")
-    parser.add_argument("--warm-up", type=int, default=600, help="searches before the timed ones")
+    parser.add_argument("--warm-up", type=int, default=2500, help="searches, while Java compiles the server")
     parser.add_argument("--only-load", action="store_true")
     arguments = parser.parse_args()
     work: Path = arguments.work

@@ -1,4 +1,4 @@
-"""Timing calls, and writing the times down."""
+"""Timing calls, and writing the times down. Standard library only: every peer's environment imports it."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,9 +14,13 @@ def seconds(calls: Iterable[Callable[[], object]]) -> list[float]:
     return times
 
 
+def p95(times: Sequence[float]) -> float:
+    return quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
+
+
 def p50_p95(times: Sequence[float]) -> tuple[float, float]:
     """In milliseconds."""
-    return median(times) * 1000, quantiles(times, n=20)[-1] * 1000
+    return median(times) * 1000, p95(times) * 1000
 
 
 def spread(times: Sequence[float]) -> str:
@@ -24,8 +28,9 @@ def spread(times: Sequence[float]) -> str:
 
 
 def table(columns: Mapping[str, Mapping[str, str]]) -> str:
-    """In Markdown."""
     names = dict.fromkeys(name for column in columns.values() for name in column)
-    rows = [["", *columns], ["---"] * (len(columns) + 1)]
-    rows += [[name, *(column.get(name, "") for column in columns.values())] for name in names]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(["", *columns], ([name, *(column.get(name, "") for column in columns.values())] for name in names))
+
+
+def markdown(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from statistics import fmean, median, quantiles
+from statistics import fmean, median
 from time import perf_counter
 from typing import TypeVar
 
 from benchmarks.datasets import Corpus, Item, recall_at
 from benchmarks.peers.system import TOP_K, System
 from benchmarks.peers.workload import Workload
+from benchmarks.timing import p95
 
 T = TypeVar("T")
 WARM_UP_SCOPE = "warm-up"
@@ -112,10 +113,6 @@ def _summarise(samples: Samples, corpora: list[Corpus], embedder_rate: float | N
         embedder_turns_per_s=embedder_rate,
         embedder_query_p50_ms=query_ms,
     )
-
-
-def p95(times: list[float]) -> float:
-    return quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
 
 
 def _rate(corpora: list[Corpus], times: list[float]) -> float:

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from benchmarks.peers.catalog import Contender
 from benchmarks.peers.measure import Result
 from benchmarks.peers.system import MODEL, MODEL_FILE
 from benchmarks.peers.workload import Workload
+from benchmarks.timing import markdown
 
 Results = dict[Contender, Result]
 
@@ -28,13 +28,13 @@ def write(results: Results, workload: Workload, out: Path) -> str:
     conditions = _conditions(workload)
     systems = {c.name: {"version": c.version, "mode": c.mode, **asdict(result)} for c, result in results.items()}
     (out / "side-by-side.json").write_text(json.dumps({**conditions, "systems": systems}, indent=2) + "\n")
-    markdown = (
-        "\n\n".join([table(COLUMNS, map(_row, results, results.values())), _caption(conditions), *_notes(results)])
+    page = (
+        "\n\n".join([markdown(COLUMNS, map(_row, results, results.values())), _caption(conditions), *_notes(results)])
         + "\n"
     )
-    (out / "side-by-side.md").write_text(markdown)
+    (out / "side-by-side.md").write_text(page)
     _chart(results).savefig(out / "side-by-side.png", dpi=160)
-    return markdown
+    return page
 
 
 def _conditions(workload: Workload) -> dict[str, str | int | None]:
@@ -50,10 +50,6 @@ def _conditions(workload: Workload) -> dict[str, str | int | None]:
         "machine": f"{platform.system()} {platform.machine()}",
         "python": platform.python_version(),
     }
-
-
-def table(columns: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ("---",) * len(columns), *rows])
 
 
 def _row(contender: Contender, result: Result) -> tuple[str, ...]:
