@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 SAME_MODEL = 0.98
 _REMEMBERED_SPACES = 2000
+# In passages. A plan that was made for a nearly empty store may read all of it.
+_REPLANNED_AT = (1000, 30_000)
 
 
 def locate(settings: Settings) -> Connection:
@@ -74,6 +76,11 @@ class Backend:
     def embedder(self) -> str | None:
         return self.encoder.name if self.encoder else None
 
+    @property
+    def written_spaces(self) -> list[str]:
+        """The keys of those that this client has changed lately."""
+        return list(self._left)
+
     def close(self) -> None:
         self.aside.shutdown()
         if self.encoder:
@@ -98,20 +105,23 @@ class Backend:
         )
         return self._committed(space, *outcome)
 
-    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, int]:
+    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, int, int]:
         self.require_same_embedder(change.embedder, change.generation)
         result = work(change)
         self.follow_shares(change)
         left, *_ = [each.finish() for each in change.everywhere]
-        return result, left, sum(job["job"]["client"] == self.client for each in change.everywhere for job in each.jobs)
+        queued = sum(job["job"]["client"] == self.client for each in change.everywhere for job in each.jobs)
+        return result, left, queued, change.growth
 
-    def _committed(self, space: Space, result: T, left: Row | None, queued: int) -> T:
+    def _committed(self, space: Space, result: T, left: Row | None, queued: int, growth: int) -> T:
         if len(self._left) > _REMEMBERED_SPACES:
             self._left.clear()
         self._left[space.key] = left
         self.writes += 1
         if queued:
             self.on_jobs(queued)
+        if left and any(left["all_passages"] - growth < size <= left["all_passages"] for size in _REPLANNED_AT):
+            self.db.drop_plans()
         return result
 
     def encode(self, texts: list[str]) -> list[Encoded]:

@@ -1,23 +1,31 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from graphmem import GraphMem
-from graphmem.evolve import kinds
-from graphmem.store import jobs
 
 
-def test_flush_does_not_trust_an_empty_queue_seen_during_its_workers_commit(spare, monkeypatch):
-    in_hand, looks, carry_out = threading.Event(), threading.Semaphore(0), kinds.carry_out
+def test_flush_waits_for_a_job_that_another_worker_is_committing_and_for_what_that_queues(spare):
+    with GraphMem(home=spare, embedding_model="none") as mem, GraphMem(home=spare, embedding_model="none") as other:
+        note, (ours, theirs) = mem.add("Perrin breeds finches"), (each._runtime.running for each in (mem, other))
+        while mem.jobs.list():
+            pass
+        begun, may_commit = threading.Event(), threading.Event()
 
-    def held_for_two_looks(backend, claim):
-        if backend.encoder is None:
-            in_hand.set()
-            assert looks.acquire(timeout=60) and looks.acquire(timeout=60)
-        carry_out(backend, claim)
+        def queue_another(change):
+            change.client = ours.backend.client
+            change.enqueue("link", [note.id])
+            begun.set()
+            assert may_commit.wait(60)
 
-    monkeypatch.setattr(kinds, "carry_out", held_for_two_looks)
-    monkeypatch.setattr(jobs, "backlog", lambda *_: looks.release() or jobs.Backlog(0, 0, 0, 0))
-    with GraphMem(home=spare, embedding_model="none") as mem:
-        mem.add("Perrin breeds finches")
-        assert in_hand.wait(60)
-        mem.flush()
-        assert len(mem.entities.list()) == 1
+        with ThreadPoolExecutor() as threads:
+            threads.submit(theirs.backend.change, mem.space, queue_another)
+            assert begun.wait(60)
+            flushed = threads.submit(mem.flush)
+            try:
+                with pytest.raises(TimeoutError):
+                    flushed.result(0.5)
+            finally:
+                may_commit.set()
+            assert flushed.result().waiting == 0 and not mem.jobs.list()

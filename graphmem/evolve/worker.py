@@ -13,7 +13,8 @@ from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
 from graphmem.evolve import forgetting, kinds
 from graphmem.model.records import Flushed, Hit
-from graphmem.store import jobs, learning
+from graphmem.store import jobs, learning, spaces
+from graphmem.store.database import Reader
 
 log = logging.getLogger("graphmem")
 
@@ -33,7 +34,6 @@ class _Lane:
     needs: list[str]
     wake: threading.Event = field(default_factory=threading.Event)
     claim: jobs.Claim | None = None
-    latest_own: jobs.Claim | None = None  # of this client's jobs, whether in hand or done
 
 
 class Worker:
@@ -89,7 +89,6 @@ class Worker:
 
     def flush(self, timeout: float) -> Flushed:
         deadline = time.monotonic() + timeout
-        has, quick = [need for lane in self._lanes for need in lane.needs], self._lanes[0]
         self.save_recalls()
         if self._backend.llm:
             self.count_jobs(learning.hasten(self._backend.db, self._backend.client))
@@ -98,11 +97,8 @@ class Worker:
             self._state.notify_all()
         try:
             while True:
-                # A read during a commit can miss both the job that it ends and the one that it queues.
-                own, in_hand = quick.latest_own, quick.claim
-                left = jobs.backlog(self._backend.db, self._backend.client, has, deadline - time.monotonic())
-                is_sure = quick.latest_own is own and (own is None or in_hand is not own)
-                if (is_sure and left.waiting == left.blocked) or time.monotonic() >= deadline:
+                left = self._backlog(deadline)
+                if left.is_over or time.monotonic() >= deadline:
                     break
                 self._wake()
                 with self._state:
@@ -114,6 +110,18 @@ class Worker:
             done = max(self._queued - left.waiting - left.failed, 0)
             self._queued -= done
         return Flushed(done=done, failed=left.failed, waiting=left.waiting, partial=left.partial)
+
+    def _backlog(self, deadline: float) -> jobs.Backlog:
+        backend, has = self._backend, [need for lane in self._lanes for need in lane.needs]
+
+        def read(reader: Reader) -> jobs.Backlog:
+            return jobs.backlog(reader, backend.client, has, deadline - time.monotonic())
+
+        left = read(backend.db)
+        if left.is_over and self._queued and time.monotonic() < deadline:
+            # A read during a commit can miss both the job that it ends and the one that it queues.
+            return spaces.between_commits(backend.db, backend.written_spaces, read)
+        return left
 
     def close(self) -> None:
         """Work off this client's own jobs for a few seconds, then hand back whatever is in hand."""
@@ -145,8 +153,6 @@ class Worker:
                 lane.claim = kinds.claim_next(self._backend, lane.needs, own_only=own_only)
                 if lane.claim is None:
                     break
-                if lane.claim.client == self._backend.client:
-                    lane.latest_own = lane.claim
                 kinds.carry_out(self._backend, lane.claim)
                 lane.claim = None
                 self._wake()

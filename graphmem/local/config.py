@@ -25,8 +25,10 @@ TUNED = {
     "db.tx_log.preallocate": "false",
     "db.tx_log.rotation.size": "16m",
     "db.tx_log.rotation.retention_policy": "2 files",
-    # A young store grows by large factors, and planning a query again costs as much as running it a hundred times.
-    "dbms.cypher.min_replan_interval": "60s",
+    # Planning a query again costs as much as running it a hundred times. By default, Neo4j does so for each size of
+    # a list parameter, and whenever a count changes much, as that of the jobs does all the time.
+    "internal.cypher.use_parameter_size": "false",
+    "dbms.cypher.min_replan_interval": "10m",
     "dbms.cypher.statistics_divergence_threshold": "0.9",
     # Every commit makes a Lucene segment. By default each is copied into one file, and merged with the last at once.
     "internal.dbms.index.lucene.nocfs.ratio": "0.0",

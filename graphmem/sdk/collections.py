@@ -19,7 +19,8 @@ from graphmem.model.scope import Space
 from graphmem.model.values import NOT_GIVEN, NotGiven, checked
 from graphmem.recall import selecting
 from graphmem.sdk.parts import Part
-from graphmem.store import filings, memories
+from graphmem.store import collections, filings, memories
+from graphmem.store.collections import Node
 from graphmem.store.spaces import Change
 
 PathOrCollection = str | Collection
@@ -30,7 +31,7 @@ class Collections(Part):
 
     def tree(self) -> list[Collection]:
         """The roots of the spaces that this handle owns, the largest first."""
-        return _by_size([root for space in self._owned() for root in self._roots(space)])
+        return _by_size([root for space in self._owned() for root in self._subtrees(space, None)])
 
     def list(self) -> builtins.list[Collection]:
         """Every collection, each before those below it."""
@@ -130,7 +131,7 @@ class Collections(Part):
             if given.scope not in spaces:
                 raise Tree.missing(path)
             return given.scope, path
-        return next((space for space in spaces if Tree.read(self._runtime.db, space).find(path)), home), path
+        return next((space for space in spaces if collections.exists(self._runtime.db, space.key, path)), home), path
 
     def _change(self, space: Space, work: Callable[[Change], None]) -> None:
         self._scope.require_writable()
@@ -155,27 +156,22 @@ class Collections(Part):
             return backend.change(target.scope, refile, repeatable=True)
 
     def _get(self, space: Space, path: str) -> Collection:
-        found = {each.path: each for each in _flattened(self._roots(space))}
-        if path not in found:
-            raise Tree.missing(path)
-        return found[path]
+        return self._subtrees(space, path)[0]
 
-    def _roots(self, space: Space) -> builtins.list[Collection]:
+    def _subtrees(self, space: Space, path: str | None) -> builtins.list[Collection]:
+        """The one at a path, or else the roots."""
         db = self._runtime.running.backend.db
         tree, sizes = Tree.read(db, space), Counter[str]()
+        tops = [tree.require(path)] if path else tree.children(None)
         current = selecting.for_listing(Filters(), datetime.now(self._runtime.settings.zone))
-        for paths, count in filings.tally(db, space.key, current) if tree.nodes else []:
-            sizes.update({prefix: count for path in paths for prefix in prefixes(path)})
+        for paths, count in filings.tally(db, [node.id for top in tops for node in tree.subtree(top.id)], current):
+            sizes.update({prefix: count for own in paths for prefix in prefixes(own)})
 
-        def below(parent: str | None) -> builtins.list[Collection]:
-            return _by_size(
-                [
-                    Collection(**node._asdict(), size=sizes[node.path], children=below(node.id), scope=space)
-                    for node in tree.children(parent)
-                ]
-            )
+        def described(node: Node) -> Collection:
+            children = _by_size([*map(described, tree.children(node.id))])
+            return Collection(**node._asdict(), size=sizes[node.path], children=children, scope=space)
 
-        return below(None)
+        return [*map(described, tops)]
 
 
 def _path(given: Any) -> Any:

@@ -1,9 +1,9 @@
 """Collection nodes, and the CHILD_OF relations that make a tree of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from graphmem.store.database import Bulky, Reader, value
+from graphmem.store.database import Bulky, Reader, decoded, value
 from graphmem.store.spaces import Change
 
 Maker = Literal["user", "llm", "topic"]
@@ -43,24 +43,34 @@ class Standing(NamedTuple):
     generation: int
 
 
-_DERIVED = ("parent", "filed")
+_DERIVED = {"parent": "[(c)-[:CHILD_OF]->(p) | p.id][0]", "filed": "COUNT { (c)<-[:IN_COLLECTION]-() }"}
+_NODE = ", ".join(_DERIVED.get(field, f"c.{field}") for field in Node._fields)
+
+
+def _standing(fields: list[Any]) -> Standing:
+    nodes = list(map(Node._make, fields[0]))
+    if any(None in (node.id, node.name, node.path, node.examined, node.summarised) for node in nodes):
+        raise ValueError("A collection lacks some of its properties.")
+    return Standing(nodes, *fields[1:])
 
 
 def read(reader: Reader, space: str) -> Standing:
-    rows, *rest = value(
+    (standing,) = decoded(
         reader,
-        """MATCH (g:GraphMem) OPTIONAL MATCH (s:Space {key: $space})
-        RETURN [COLLECT { MATCH (c:Collection {space: $space}) WITH c ORDER BY c.path
-                RETURN [field IN $fields | CASE field WHEN 'parent' THEN [(c)-[:CHILD_OF]->(p) | p.id][0]
-                    WHEN 'filed' THEN COUNT { (c)<-[:IN_COLLECTION]-() } ELSE c[field] END] },
+        _standing,
+        f"""MATCH (g:GraphMem) OPTIONAL MATCH (s:Space {{key: $space}})
+        RETURN [[COLLECT {{ MATCH (c:Collection {{space: $space}}) WITH c ORDER BY c.path RETURN [{_NODE}] }},
             s.collection_size, s.baseline, coalesce(s.loose, 0), coalesce(s.regrouped, 0),
-            EXISTS { MATCH (m:Memory) USING INDEX m:Memory(space, category)
-                WHERE m.space = $space AND m.category IS NOT NULL },
-            g.embedder IS NOT NULL, g.generation]""",
+            EXISTS {{ MATCH (m:Memory) USING INDEX SEEK m:Memory(space, category)
+                WHERE m.space = $space AND m.category IS NOT NULL }},
+            g.embedder IS NOT NULL, g.generation]]""",
         space=space,
-        fields=Node._fields,
     )
-    return Standing(list(map(Node._make, rows)), *rest)
+    return standing
+
+
+def exists(reader: Reader, space: str, path: str) -> bool:
+    return bool(value(reader, "RETURN EXISTS { (:Collection {space: $space, path: $path}) }", space=space, path=path))
 
 
 def record(change: Change, **properties: float) -> None:
@@ -116,7 +126,7 @@ def traces(change: Change, ids: Sequence[str]) -> Traces:
         value(
             change,
             """WITH COLLECT { UNWIND $ids AS id MATCH (m:Memory {id: id}) RETURN m } AS doomed,
-                COLLECT { MATCH (m:Memory) USING INDEX m:Memory(space, category)
+                COLLECT { MATCH (m:Memory) USING INDEX SEEK m:Memory(space, category)
                     WHERE m.space = $space AND m.category IS NOT NULL RETURN DISTINCT m.category } AS categories
             RETURN [COLLECT { UNWIND doomed AS m MATCH (m)-[:IN_COLLECTION]->(c) RETURN DISTINCT c.id },
                 COLLECT { UNWIND doomed AS m MATCH (m)<-[:DESCRIBED_FROM]-(c) RETURN DISTINCT c.id },

@@ -10,7 +10,8 @@ from graphmem.store.database import Reader, value
 from graphmem.store.memories import matching
 from graphmem.store.spaces import Change
 
-_CONCEPTS = "MATCH (m:Memory) USING INDEX m:Memory(space, defines) WHERE m.space IN $spaces AND m:Concept"
+_CONCEPTS = """UNWIND $spaces AS space MATCH (m:Memory) USING INDEX SEEK m:Memory(space, defines)
+WHERE m.space = space AND m:Concept"""
 _STANDS = "m.status = 'current' AND m.title IS NOT NULL"
 # Of several that a person has linked it to, the one that they named last.
 _PARENT = """COLLECT { MATCH (m)-[r:PART_OF {by: 'user'}]->(above:Concept {status: 'current'})
@@ -47,7 +48,7 @@ def namesakes(change: Change, ids: Sequence[str]) -> list[tuple[str, str]]:
     """Those of these that are concepts whose name another has, each with that other."""
     own = "{0}:Concept AND {0}.title IS NOT NULL AND {0}.shared_from IS NULL AND {0}.status IN ['current', 'archived']"
     query = f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE {own.format("m")}
-    MATCH (other:Memory {{space: $space, defines: m.defines}}) USING INDEX other:Memory(space, defines)
+    MATCH (other:Memory {{space: $space, defines: m.defines}}) USING INDEX SEEK other:Memory(space, defines)
     WHERE {own.format("other")} AND other <> m AND NOT other.id IN $ids RETURN collect([id, other.id])"""
     return list(map(tuple, value(change, query, ids=list(ids))))
 
@@ -90,7 +91,7 @@ def unfile(change: Change, id: str) -> None:
 
 def definitions(change: Change) -> list[tuple[str, str, str | None]]:
     """Each current definition's id and term, and its name if it is a concept."""
-    query = """MATCH (m:Memory) USING INDEX m:Memory(space, defines)
+    query = """MATCH (m:Memory) USING INDEX SEEK m:Memory(space, defines)
     WHERE m.space = $space AND m.defines IS NOT NULL AND m.status = 'current'
     RETURN collect([m.id, m.defines, CASE WHEN m:Concept THEN m.title END])"""
     return list(map(tuple, value(change, query)))

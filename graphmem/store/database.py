@@ -139,6 +139,12 @@ class Database:
         """A transaction of one statement, in one round trip. The statement must do no harm if it is run twice."""
         return self._retrying("WRITE", lambda session: _rows(session.run(query, parameters)), repeatable=True)
 
+    def drop_plans(self) -> None:
+        """Of our own server, which is set to keep them long. It first brings the indexes' statistics up to date."""
+        if self._keeper:
+            with contextlib.suppress(GraphMemError):  # the caller's write has been made
+                self.run("CALL db.prepareForReplanning()")
+
     def close(self) -> None:
         self._closed = True
         if opened := self._drivers.pop(os.getpid(), None):

@@ -7,7 +7,7 @@ from graphmem.language.names import plain_aliases, surname
 from graphmem.model.records import Entity
 from graphmem.model.relations import BY_USER, BY_WORDING
 from graphmem.model.scope import Space
-from graphmem.store.database import Reader, value
+from graphmem.store.database import Reader, decoded, value
 from graphmem.store.spaces import Change
 
 # The key under which a name and all its aliases are walked.
@@ -131,17 +131,19 @@ def known(change: Change, keys: Iterable[str]) -> set[str]:
 
 def listed(reader: Reader, space: Space, key: str | None, limit: int) -> list[Entity]:
     """The most mentioned first."""
-    rows = reader.run(
+    return decoded(
+        reader,
+        lambda row: Entity(**row, scope=space),
         """MATCH (e:NamedEntity) WHERE e.space = $space AND e.key IS NOT NULL AND ($key IS NULL OR e.key = $key)
             AND NOT EXISTS { (e)-[:ALIAS_OF]->() }
-        RETURN e.name AS name, e.type AS type, [(e)<-[:ALIAS_OF]-(alias) | alias.name] AS aliases,
-            COUNT { MATCH (e)<-[:ALIAS_OF*0..1]-()<-[:MENTIONS]-(m) RETURN DISTINCT m } AS mentions
-        ORDER BY mentions DESC, name LIMIT $limit""",
+        WITH e, CASE WHEN NOT EXISTS { (e)<-[:ALIAS_OF]-() } THEN COUNT { (e)<-[:MENTIONS]-() }
+            ELSE COUNT { MATCH (e)<-[:ALIAS_OF*0..1]-()<-[:MENTIONS]-(m) RETURN DISTINCT m } END AS mentions
+        ORDER BY mentions DESC, e.name LIMIT $limit
+        RETURN collect(e{.name, .type, mentions, aliases: [(e)<-[:ALIAS_OF]-(alias) | alias.name]})""",
         space=space.key,
         key=key,
         limit=limit,
     )
-    return [Entity(**row, scope=space) for row in rows]
 
 
 def mentioning(

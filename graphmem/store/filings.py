@@ -205,11 +205,11 @@ def usage(reader: Reader, space: str, most: int) -> Usage:
     return Usage._make(rows[0]["usage"]) if rows else Usage([], [])
 
 
-def tally(reader: Reader, space: str, selection: Selection) -> list[tuple[list[str], int]]:
-    """Each list of paths that selected memories carry, and how many do."""
-    query = f"""{IN_SPACE} AND m.collections IS NOT NULL AND {SELECTED}
-    WITH m.collections AS paths, count(*) AS size RETURN collect([paths, size])"""
-    return [(paths, size) for paths, size in value(reader, query, space=space, f=parameters(selection))]
+def tally(reader: Reader, collections: Sequence[str], selection: Selection) -> list[tuple[list[str], int]]:
+    """Each list of paths that the selected memories of these collections carry, and how many do."""
+    query = f"""UNWIND $ids AS id MATCH (:Collection {{id: id}})<-[:IN_COLLECTION]-(m) WITH DISTINCT m WHERE {SELECTED}
+    WITH m.collections AS paths, count(*) AS size WHERE paths IS NOT NULL RETURN collect([paths, size])"""
+    return [(paths, size) for paths, size in value(reader, query, ids=Bulky(collections), f=parameters(selection))]
 
 
 def set_categories(change: Change, categories: Mapping[str, str | None]) -> None:
@@ -242,7 +242,7 @@ class Proposal(NamedTuple):
 
 def proposals(change: Change, starts: Sequence[str]) -> list[Proposal]:
     """The categories that begin so, and are not yet collections."""
-    query = """UNWIND $starts AS start MATCH (m:Memory) USING INDEX m:Memory(space, category)
+    query = """UNWIND $starts AS start MATCH (m:Memory) USING INDEX SEEK m:Memory(space, category)
     WHERE m.space = $space AND m.category STARTS WITH start WITH DISTINCT m
     RETURN collect([m.id, m.category, m.status = 'current', m.llm,
         CASE WHEN m.filed_by = 'llm' THEN m.collections END])"""
@@ -251,7 +251,7 @@ def proposals(change: Change, starts: Sequence[str]) -> list[Proposal]:
 
 def common_categories(reader: Reader, space: str, llm: str, most: int) -> list[str]:
     """The commonest of those that came from this endpoint and are not yet collections."""
-    query = """MATCH (m:Memory) USING INDEX m:Memory(space, category)
+    query = """MATCH (m:Memory) USING INDEX SEEK m:Memory(space, category)
     WHERE m.space = $space AND m.category IS NOT NULL AND m.llm = $llm
     WITH m.category AS category, count(*) AS size, max(m.recorded_at) AS last ORDER BY size DESC, last DESC LIMIT $most
     RETURN collect(category)"""
@@ -262,7 +262,7 @@ def still_held(change: Change, terms: Sequence[str]) -> set[str]:
     """Those of the terms that some memory of the space holds."""
     fresh.index(change)
     query = """UNWIND $searches AS search WITH search WHERE EXISTS {
-        CALL db.index.fulltext.queryNodes('graphmem_terms', search[1]) YIELD node RETURN node }
+        CALL db.index.fulltext.queryNodes('graphmem_terms', search[1], {limit: 1}) YIELD node RETURN node }
     RETURN collect(search[0])"""
     searches = [[term, lucene.query([change.space.key], "terms", [term])] for term in terms]
     return set(value(change, query, searches=Bulky(searches))) if terms else set()

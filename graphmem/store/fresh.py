@@ -9,7 +9,7 @@ from graphmem.store.spaces import Change
 
 _MOST = 24
 
-IN_SPACES = "MATCH (p:Passage) USING INDEX p:Passage(fresh_in) WHERE p.fresh_in IN $spaces"
+IN_SPACES = "MATCH (p:Passage) USING INDEX SEEK p:Passage(fresh_in) WHERE p.fresh_in IN $spaces"
 
 
 def admit(change: Change, count: int) -> bool:

@@ -18,8 +18,8 @@ class Known(NamedTuple):
 def known(reader: Reader, space: Space, external_ids: Iterable[str]) -> dict[str, Known]:
     rows = value(
         reader,
-        """UNWIND $ids AS id MATCH (m:Memory {space: $key, external_id: id}) USING INDEX m:Memory(space, external_id)
-        RETURN collect([id, m.id, m.import_fingerprint])""",
+        """UNWIND $ids AS id MATCH (m:Memory {space: $key, external_id: id})
+        USING INDEX SEEK m:Memory(space, external_id) RETURN collect([id, m.id, m.import_fingerprint])""",
         key=space.key,
         ids=list(set(external_ids)),
     )

@@ -53,7 +53,7 @@ def claim(
     """
     given = {"leases": dict(leases), "has": list(has), "client": client}
     while due := db.run(
-        f"""MATCH (j:Job) USING INDEX j:Job(due) WHERE {_TAKEABLE} WITH j ORDER BY j.due LIMIT $most
+        f"""MATCH (j:Job) USING INDEX SEEK j:Job(due) WHERE {_TAKEABLE} WITH j ORDER BY j.due LIMIT $most
         RETURN j.id AS id, [j.kind, j.space, j.client] AS sort, j.attempts AS attempts,
             COUNT {{ (j)-[:FOR]->() }} AS size""",
         most=max(most.values()),
@@ -169,6 +169,10 @@ class Backlog(NamedTuple):
     partial: int
     waiting: int
     blocked: int  # of those waiting, the ones that need a model which this client lacks, or are put off for too long
+
+    @property
+    def is_over(self) -> bool:
+        return self.waiting == self.blocked
 
 
 def backlog(reader: Reader, client: str, has: Sequence[str], seconds: float) -> Backlog:

@@ -108,7 +108,7 @@ def portraits(reader: Reader, scope: Scope, addresses: Sequence[str]) -> list[Me
     return matching(
         reader,
         f"""{READABLE} UNWIND $addresses AS address
-        MATCH (m:Memory {{space: s.key, external_id: address}}) USING INDEX m:Memory(space, external_id)
+        MATCH (m:Memory {{space: s.key, external_id: address}}) USING INDEX SEEK m:Memory(space, external_id)
         WHERE m.status = 'current'""",
         addresses=list(addresses),
         **reach(scope),
@@ -118,7 +118,7 @@ def portraits(reader: Reader, scope: Scope, addresses: Sequence[str]) -> list[Me
 def portrait(reader: Reader, space: str, address: str) -> Memory | None:
     found = matching(
         reader,
-        """MATCH (m:Memory {space: $key, external_id: $address}) USING INDEX m:Memory(space, external_id)
+        """MATCH (m:Memory {space: $key, external_id: $address}) USING INDEX SEEK m:Memory(space, external_id)
         WHERE m.made_by IS NOT NULL""",
         key=space,
         address=address,

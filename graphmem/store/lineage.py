@@ -78,7 +78,7 @@ def _pass_on_to_facts(change: Change, ids: Sequence[str]) -> list[str]:
 def key_holders(change: Change, keys: Iterable[str], since: datetime) -> list[list[KeyHolder]]:
     """For each key, the memories that have held it since then, the earliest first."""
     rows = change.run(
-        """UNWIND $keys AS key MATCH (m:Memory {space: $space, key: key}) USING INDEX m:Memory(space, key)
+        """UNWIND $keys AS key MATCH (m:Memory {space: $space, key: key}) USING INDEX SEEK m:Memory(space, key)
         WHERE coalesce(m.valid_until >= $since, true) AND NOT EXISTS { (m)<-[:MERGED_FROM]-() }
         WITH key, m ORDER BY m.at, m.recorded_at
         RETURN key,

@@ -26,7 +26,7 @@ def stored(reader: Reader, new: Memory, generation: int) -> Stored | None:
         """CALL () {
             MATCH (m:Memory {id: $id}) RETURN m
             UNION MATCH (m:Memory {space: $space, external_id: $external_id})
-            USING INDEX m:Memory(space, external_id) RETURN m
+            USING INDEX SEEK m:Memory(space, external_id) RETURN m
         }
         WITH m WHERE coalesce(m.title, '') = $title
         RETURN m.text AS text, COLLECT {

@@ -11,6 +11,7 @@ _WITHIN = "m.namespace = $namespace AND ($spaces IS NULL OR m.space IN $spaces)"
 
 def conflicts(reader: Reader, namespace: str, spaces: Sequence[str] | None, limit: int) -> list[Disagreement]:
     query = f"""MATCH (m:Memory {{status: 'current'}})-[r:CONTRADICTS]->(other:Memory {{status: 'current'}})
+    USING SCAN r:CONTRADICTS
     WHERE {_WITHIN} WITH m, r, other ORDER BY r.recorded_at DESC LIMIT $limit
     RETURN collect([[m.id, other.id], r.reason])"""
     rows = value(reader, query, namespace=namespace, spaces=spaces, limit=limit)
@@ -20,7 +21,8 @@ def conflicts(reader: Reader, namespace: str, spaces: Sequence[str] | None, limi
 
 
 def merges(reader: Reader, namespace: str, spaces: Sequence[str] | None, limit: int) -> list[Merge]:
-    query = f"""MATCH (m:Memory)-[r:MERGED_FROM]->(source) WHERE {_WITHIN} AND m.status <> 'merged'
+    query = f"""MATCH (m:Memory)-[r:MERGED_FROM]->(source) USING SCAN r:MERGED_FROM
+    WHERE {_WITHIN} AND m.status <> 'merged'
     WITH m, min(r.by) AS by, collect(source.id) AS sources ORDER BY m.recorded_at DESC LIMIT $limit
     RETURN collect([m.id, sources, by])"""
     rows = value(reader, query, namespace=namespace, spaces=spaces, limit=limit)

@@ -64,7 +64,7 @@ class Scan(NamedTuple):
     def match(self, space: str = "$space", recorded: str = "IS NOT NULL") -> str:
         """Binds `m`, and ends in a condition."""
         narrowed = f"AND m.{self.field} = {self.equal_to}" if self.field else ""
-        return f"""MATCH (m:Memory) USING INDEX m:Memory({", ".join(self._key)})
+        return f"""MATCH (m:Memory) USING INDEX SEEK m:Memory({", ".join(self._key)})
         WHERE m.space = {space} {narrowed} AND m.recorded_at {recorded}"""
 
     def order(self, way: str) -> str:

@@ -29,7 +29,8 @@ def copies_of(reader: Reader, ids: Iterable[str]) -> list[Memory]:
         reader,
         """UNWIND $ids AS id
         UNWIND [id] + COLLECT { MATCH (:Memory {id: id})-[:MERGED_FROM*1..]->(source) RETURN source.id } AS original
-        MATCH (m:Memory {shared_from: original}) USING INDEX m:Memory(shared_from) WITH DISTINCT m ORDER BY m.space""",
+        MATCH (m:Memory {shared_from: original}) USING INDEX SEEK m:Memory(shared_from)
+        WITH DISTINCT m ORDER BY m.space""",
         ids=list(ids),
     )
 

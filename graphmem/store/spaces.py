@@ -1,13 +1,15 @@
 """Space nodes: the lock that orders a space's writes, and the log that tells readers what they changed."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from graphmem.model.scope import Scope, Space
 from graphmem.store.database import Database, Reader, Row, Transaction, decoded, value
 from graphmem.store.rows import to_space
+
+T = TypeVar("T")
 
 _LOGGED_CHANGES = 128
 _MOST_SPEAKERS = 200
@@ -16,7 +18,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
 _SUPERVISED = "EXISTS { (:Configuration {topic: 'supervision', namespace: $namespace}) }"
-READABLE = """MATCH (s:Space) USING INDEX s:Space(owner)
+READABLE = """MATCH (s:Space) USING INDEX SEEK s:Space(owner)
 WHERE s.owner IN $owners AND (s.key IN $keys OR s.owner = $whole_user)"""
 STANDING = f"""[COLLECT {{ {READABLE} RETURN [s.key, s.epoch, s.revision, s.changes, s.size, s.speakers,
 s.pictured, s.clock] }}, g.embedder, g.generation]"""
@@ -84,6 +86,17 @@ def owned(reader: Reader, scope: Scope) -> list[Space]:
 
 def everywhere(reader: Reader) -> list[Space]:
     return decoded(reader, to_space, "MATCH (s:Space) RETURN collect(s{.namespace, .user, .agent, .group})")
+
+
+def between_commits(db: Database, keys: Iterable[str], read: Callable[[Reader], T]) -> T:
+    """Read while nobody is changing these spaces."""
+    ordered = sorted(keys)
+
+    def locked(tx: Transaction) -> T:
+        tx.run("UNWIND $keys AS key MATCH (s:Space {key: key}) SET s.locked = true REMOVE s.locked", keys=ordered)
+        return read(tx)
+
+    return db.write(locked, repeatable=True)
 
 
 class Change:
@@ -196,7 +209,8 @@ class Change:
                 WITH j, new UNWIND new.ids AS id
                 MATCH (m:Memory {id: id}) CREATE (j)-[:FOR]->(m)
             }
-            MATCH (s:Space {key: $space}) SET s += $state RETURN properties(s) AS space""",
+            MATCH (s:Space {key: $space}) SET s += $state
+            RETURN properties(s) AS space, COUNT { (:Passage) } AS all_passages""",
             state={
                 "revision": before["revision"] + 1,
                 "clock": (self.tick() - _EPOCH) // _TICK,

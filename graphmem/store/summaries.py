@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.model.threads import SummaryPolicy
 from graphmem.store import memories, passages
-from graphmem.store.database import Reader, value
+from graphmem.store.database import Reader, decoded, value
 from graphmem.store.rows import RECORD, native, to_memory
 from graphmem.store.spaces import Change
 
@@ -17,7 +17,7 @@ MADE_BY = "summary"
 _KEPT_VERSIONS = 10
 _PREFIX = "graphmem:summary:"
 _OF_THREAD = f"""MATCH (m:Memory {{space: t.space, external_id: '{_PREFIX}' + t.id}})
-USING INDEX m:Memory(space, external_id) WHERE m.made_by = '{MADE_BY}'"""
+USING INDEX SEEK m:Memory(space, external_id) WHERE m.made_by = '{MADE_BY}'"""
 
 
 class Standing(NamedTuple):
@@ -58,21 +58,17 @@ def aside(space: str) -> str:
     return f"{space}s"
 
 
+def _standing(fields: list[Any]) -> Standing:
+    summary, policy, size, ordered, changed = fields
+    policy = policy and SummaryPolicy(**json.loads(policy))
+    return Standing(summary and to_memory(summary), policy, size, ordered, changed and native(changed))
+
+
 def standing(reader: Reader, space: Space, thread: str) -> Standing:
-    rows = reader.run(
-        f"""MATCH (t:Thread {{space: $key, id: $id}})
-        RETURN COLLECT {{ {_OF_THREAD} RETURN {RECORD} }}[0] AS summary, t.policy AS policy,
-            COUNT {{ (t)<-[:IN_THREAD]-() }} AS size, t.summary_ordered AS ordered,
-            toString(t.changed_from) AS changed""",
-        key=space.key,
-        id=thread,
-    )
-    if not rows:
-        return Standing()
-    (row,) = rows
-    policy = row["policy"] and SummaryPolicy(**json.loads(row["policy"]))
-    summary, changed = row["summary"] and to_memory(row["summary"]), row["changed"] and native(row["changed"])
-    return Standing(summary, policy, row["size"], row["ordered"], changed)
+    query = f"""MATCH (t:Thread {{space: $key, id: $id}})
+    RETURN collect([COLLECT {{ {_OF_THREAD} RETURN {RECORD} }}[0], t.policy, COUNT {{ (t)<-[:IN_THREAD]-() }},
+        t.summary_ordered, toString(t.changed_from)])"""
+    return next(iter(decoded(reader, _standing, query, key=space.key, id=thread)), Standing())
 
 
 def covering(reader: Reader, ids: Sequence[str]) -> list[Memory]:

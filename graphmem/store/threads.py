@@ -8,12 +8,12 @@ from typing import Any
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
 from graphmem.model.threads import INSTRUCTING_ROLES, State, ThreadInfo
-from graphmem.store.database import Reader, Row, value
+from graphmem.store.database import Reader, Row, decoded, value
 from graphmem.store.rows import native, to_space, utc
 from graphmem.store.spaces import Change
 
 _NEW = "t += $thread_scope, t.title = t.id, t.created_at = $thread_now"
-_IN_SPACES = "MATCH (t:Thread) USING INDEX t:Thread(space, id) WHERE t.space IN $spaces AND t.id IS NOT NULL"
+_IN_SPACES = "MATCH (t:Thread) USING INDEX SEEK t:Thread(space, id) WHERE t.space IN $spaces AND t.id IS NOT NULL"
 _INFO = """t{.id, .title, .namespace, .user, .agent, .group, messages: COUNT { (t)<-[:IN_THREAD]-() },
     created_at: toString(t.created_at), updated_at: toString(t.updated_at),
     last_at: COLLECT { MATCH (m:Memory {id: t.last}) RETURN toString(m.at) }[0]}"""
@@ -80,13 +80,14 @@ def _info(row: Row) -> ThreadInfo:
 
 def named(reader: Reader, spaces: Sequence[Space], thread: str) -> list[ThreadInfo]:
     query = f"UNWIND $spaces AS space MATCH (t:Thread {{space: space, id: $id}}) RETURN collect({_INFO})"
-    return list(map(_info, value(reader, query, spaces=[space.key for space in spaces], id=thread)))
+    return decoded(reader, _info, query, spaces=[space.key for space in spaces], id=thread)
 
 
 def listed(reader: Reader, spaces: Sequence[Space], after: ThreadInfo | None, limit: int) -> list[ThreadInfo]:
     """The last changed first."""
-    rows = value(
+    return decoded(
         reader,
+        _info,
         f"""{_IN_SPACES} AND ($at IS NULL OR t.updated_at < $at OR (t.updated_at = $at AND t.id > $id))
         WITH t ORDER BY t.updated_at DESC, t.id LIMIT $limit RETURN collect({_INFO})""",
         spaces=[space.key for space in spaces],
@@ -94,7 +95,6 @@ def listed(reader: Reader, spaces: Sequence[Space], after: ThreadInfo | None, li
         id=after and after.id,
         limit=limit,
     )
-    return list(map(_info, rows))
 
 
 def put(change: Change, thread: str, properties: Mapping[str, Any]) -> None:
@@ -109,18 +109,15 @@ def put(change: Change, thread: str, properties: Mapping[str, Any]) -> None:
     )
 
 
+def _state(row: Row) -> State:
+    data, saved_at = json.loads(row["state"] or "null"), native(row["state_at"])
+    return State(data=data, version=row["state_version"], saved_at=saved_at, last_message=row["state_after"])
+
+
 def state(reader: Reader, space: Space, thread: str) -> State:
-    rows = reader.run(
-        """MATCH (t:Thread {space: $key, id: $id}) WHERE t.state_version IS NOT NULL
-        RETURN t.state AS data, t.state_version AS version, t.state_at AS at, t.state_after AS after""",
-        key=space.key,
-        id=thread,
-    )
-    if not rows:
-        return State()
-    (row,) = rows
-    data = json.loads(row["data"] or "null")
-    return State(data=data, version=row["version"], saved_at=native(row["at"]), last_message=row["after"])
+    query = """MATCH (t:Thread {space: $key, id: $id}) WHERE t.state_version IS NOT NULL
+    RETURN collect(t{.state, .state_version, .state_at, .state_after})"""
+    return next(iter(decoded(reader, _state, query, key=space.key, id=thread)), State())
 
 
 def head(change: Change, thread: str) -> tuple[int, str | None]:

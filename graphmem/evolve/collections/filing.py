@@ -1,6 +1,7 @@
 """The job that files new memories, and keeps the tree in step with them."""
 
 import contextlib
+import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -18,6 +19,7 @@ from graphmem.store.collections import Node
 from graphmem.store.spaces import Change
 
 _LOOSE_GROWTH = 1.1
+_READ_FOR_EACH_LOOSE = 5000
 _CENTRE_SAMPLE = 200
 _ATTEMPTS = 3
 
@@ -39,7 +41,7 @@ def file_job(backend: Backend, space: Space, ids: Sequence[str]) -> Callable[[Ch
     places = _nearest(tree, arrivals, scale)
     for place in (place for own in places.values() for place in own):
         tree.set(place.collection, filed=tree.nodes[place.collection].filed + 1)
-    loose = _loose(backend, space, tree, scale, len(arrivals.rows) - len(places))
+    loose = _loose(backend, space, tree, scale, [row.id for row in arrivals.rows if row.id not in places])
     if loose or revising.regions(tree, scale, everything=False) or _neglected(tree):
         if places:
             backend.change(space, partial(filings.file, places=places, by="topic"), repeatable=True)
@@ -84,9 +86,12 @@ def _nearest(tree: Tree, members: Members, scale: Scale) -> planning.Places:
     return {id: own for id, own in planning.places(members, [n.id for n in open_], centres, scale).items() if own}
 
 
-def _loose(backend: Backend, space: Space, tree: Tree, scale: Scale, new: int) -> list[str]:
+def _loose(backend: Backend, space: Space, tree: Tree, scale: Scale, new: Sequence[str]) -> list[str]:
     """The memories in no collection, if there are enough more of them to be worth another look."""
-    loose = filings.loose(backend.db, space.key, patient=True) if new else []
+    # Finding them reads the whole space, so in a large one only some of the new ones set it off.
+    one_in = 1 + sum(node.filed for node in tree.nodes.values()) // _READ_FOR_EACH_LOOSE
+    is_due = any(zlib.crc32(id.encode()) % one_in == 0 for id in new)
+    loose = filings.loose(backend.db, space.key, patient=True) if is_due else []
     before = tree.standing.loose
     return loose if len(loose) >= scale.least and not before <= len(loose) <= before * _LOOSE_GROWTH else []
 

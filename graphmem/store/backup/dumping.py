@@ -67,7 +67,7 @@ def memories(reader: Reader, portion: Portion, after: tuple[datetime, str] | Non
 
 def _weighed(reader: Reader, portion: Portion, after: tuple[datetime, str] | None, limit: int) -> list[list[Any]]:
     start, id = after or (datetime.min.replace(tzinfo=UTC), "")
-    query = f"""MATCH (n:Memory) USING INDEX n:Memory(space, recorded_at)
+    query = f"""MATCH (n:Memory) USING INDEX SEEK n:Memory(space, recorded_at)
     WHERE n.space = $space AND n.recorded_at >= $start AND (n.recorded_at > $start OR n.id > $id)
         AND {_BY_AUTHOR.format("n")}
     WITH n ORDER BY n.space, n.recorded_at, n.id LIMIT $limit
@@ -148,6 +148,6 @@ def jobs(reader: Reader, portion: Portion, after: str | None) -> Page:
 
 
 def count(reader: Reader, portion: Portion) -> int:
-    query = f"""MATCH (n:Memory) USING INDEX n:Memory(space, recorded_at)
+    query = f"""MATCH (n:Memory) USING INDEX SEEK n:Memory(space, recorded_at)
     WHERE n.space = $space AND n.recorded_at IS NOT NULL AND {_BY_AUTHOR.format("n")} RETURN count(n)"""
     return int(value(reader, query, **portion._asdict()))
