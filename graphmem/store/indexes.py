@@ -17,7 +17,7 @@ from graphmem.store.spaces import STANDING, Standing, reach
 MOST_COUNTED = 2000
 _WIDENINGS = (4, 40)
 # The larger the scope, the more of the true nearest a narrow look in the vector index misses.
-_PASSAGES_FOR_EACH_LOOKED_AT, _WIDEST_FIRST_LOOK = 5000, 200
+_PASSAGES_FOR_EACH_LOOKED_AT, _WIDEST_FIRST_LOOK = 2500, 400
 _FEW = 500  # passages, which are compared one by one in about the time of a wide look in the vector index
 
 
