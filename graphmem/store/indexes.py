@@ -10,7 +10,7 @@ from graphmem.model.scope import Scope
 from graphmem.model.vectors import Floats
 from graphmem.store import fresh, lucene
 from graphmem.store.database import Bulky, Reader, Row, value
-from graphmem.store.selection import SELECTED, Scan, bounds, parameters
+from graphmem.store.selection import SELECTED, Scan, bounds, narrowed, parameters, selected
 from graphmem.store.spaces import STANDING, Standing, reach
 
 # Counting a term stops here: one this common carries almost no weight.
@@ -112,10 +112,11 @@ def by_meaning(
     reader: Reader, spaces: Sequence[str], vector: Floats, selection: Selection, wanted: int, filters_vectors: bool
 ) -> list[str]:
     """The nearest passages of selected memories. Empty if too few of the index's nearest are selected."""
+    dated = bool(selection.since or selection.until)
     for widening in _WIDENINGS:
         found = value(
             reader,
-            f"""{_dialect(filters_vectors)}{_nearest(filters_vectors, "$vector", dated=True)}
+            f"""{_dialect(filters_vectors)}{_nearest(filters_vectors, "$vector", dated)}
             MATCH (p)<-[:HAS_PASSAGE]-(m) WHERE p.space IN $spaces AND {SELECTED}
             WITH m, p, score ORDER BY score DESC {_BEST_OF_EACH} RETURN collect(ids)""",
             spaces=spaces,
@@ -134,10 +135,10 @@ def by_meaning(
 
 def selects_few(reader: Reader, spaces: Sequence[str], selection: Selection) -> bool:
     """As far as an index can tell."""
-    scan = Scan.of(selection)
-    query = f"""UNWIND $spaces AS space {scan.match("space")} MATCH (m)-[:HAS_PASSAGE]->(p)
+    match = narrowed(selection, "space")
+    query = f"""UNWIND $spaces AS space {match} MATCH (m)-[:HAS_PASSAGE]->(p)
     WITH p LIMIT $few RETURN count(p) < $few"""
-    return bool(scan.field and value(reader, query, spaces=spaces, f=parameters(selection), few=_FEW))
+    return bool(match and value(reader, query, spaces=spaces, f=parameters(selection), few=_FEW))
 
 
 def _best_by(column: int, name: str) -> str:
@@ -157,7 +158,7 @@ def exactly(
     """The best by meaning and the best by words, from one pass over all that is selected."""
     found = value(
         reader,
-        f"""UNWIND $spaces AS space {Scan.of(selection).match("space")} AND {SELECTED}
+        f"""UNWIND $spaces AS space {selected(selection, "space")}
         MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space IN $spaces
         WITH m, p, ' ' + p.terms + ' ' AS terms
         WITH collect([m, p, vector.similarity.cosine(p.embedding, $vector),

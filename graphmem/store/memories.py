@@ -12,7 +12,7 @@ from graphmem.model.values import flatten
 from graphmem.store.database import Bulky, Reader, decoded, value
 from graphmem.store.rows import METADATA_PREFIX, RECORD, digest, to_memory, to_properties, utc
 from graphmem.store.schema import KIND_LABELS
-from graphmem.store.selection import SELECTED, Scan, parameters
+from graphmem.store.selection import SELECTED, Scan, parameters, selected
 from graphmem.store.spaces import Change
 
 IN_SPACE = Scan().match()
@@ -59,13 +59,13 @@ def owned(reader: Reader, scope: Scope, memory: MemoryOrId) -> Memory:
 def page(
     reader: Reader, space: Space, selection: Selection, after: Memory | None, limit: int, *, backwards: bool = False
 ) -> list[Memory]:
-    """In the order of adding."""
+    """In the order of adding. With an OR for the CASE, Neo4j would read and sort the whole space for each page."""
     beyond, way, start = ("<", "DESC", datetime.max) if backwards else (">", "", datetime.min)  # noqa: DTZ901
     scan = Scan.of(selection)
     return matching(
         reader,
         f"""{scan.match(recorded=f"{beyond}= $start")}
-            AND (m.recorded_at {beyond} $start OR m.id {beyond} $id) AND {SELECTED}
+            AND CASE m.recorded_at WHEN $start THEN m.id {beyond} $id ELSE true END AND {SELECTED}
         WITH m ORDER BY {scan.order(way)} LIMIT $limit""",
         space=space.key,
         f=parameters(selection),
@@ -76,7 +76,7 @@ def page(
 
 
 def count(reader: Reader, space: Space, selection: Selection) -> int:
-    query = f"{Scan.of(selection).match()} AND {SELECTED} RETURN count(m)"
+    query = f"{selected(selection)} RETURN count(m)"
     return int(value(reader, query, space=space.key, f=parameters(selection)))
 
 
@@ -87,7 +87,7 @@ def count_kinds(reader: Reader, spaces: Sequence[str]) -> dict[str, int]:
 
 
 def selected_ids(reader: Reader, space: Space, selection: Selection) -> list[str]:
-    query = f"{Scan.of(selection).match()} AND {SELECTED} RETURN collect(m.id)"
+    query = f"{selected(selection)} RETURN collect(m.id)"
     return list(value(reader, query, space=space.key, f=parameters(selection)))
 
 

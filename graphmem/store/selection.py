@@ -20,7 +20,8 @@ _STATUS = """CASE
     WHEN m.outdated_at <= $f.valid_at THEN 'superseded'
     ELSE 'current' END"""
 
-SELECTED = f"""($f.kinds IS NULL OR m.kind IN $f.kinds)
+# The coalesce hides the parts from the planner, which is slow to weigh them and may give up an index's order for one.
+SELECTED = f"""coalesce(($f.kinds IS NULL OR m.kind IN $f.kinds)
 AND NOT m.kind IN $f.except_kinds
 AND ($f.roles IS NULL OR m.role IN $f.roles)
 AND (NOT $f.spoken_only OR coalesce(m.role, 'user') IN ['user', 'assistant'])
@@ -41,7 +42,7 @@ AND all(c IN $f.where WHERE CASE c.operator
     WHEN '$gte' THEN m[c.path] >= c.value
     WHEN '$lt' THEN m[c.path] < c.value
     WHEN '$lte' THEN m[c.path] <= c.value END)
-AND {_STATUS} IN $f.statuses"""
+AND {_STATUS} IN $f.statuses, false)"""
 
 
 class Scan(NamedTuple):
@@ -69,6 +70,21 @@ class Scan(NamedTuple):
 
     def order(self, way: str) -> str:
         return ", ".join(f"m.{name} {way}" for name in self._key)
+
+
+def narrowed(selection: Selection, space: str = "$space") -> str | None:
+    """Like `Scan.match`, in any order. None if it would have to go through the whole space."""
+    scan = Scan.of(selection)
+    if scan.field == "thread" or not (selection.filters.collection or selection.within):
+        return scan.match(space) if scan.field else None
+    return f"""MATCH (c:Collection {{space: {space}}})
+    WHERE any(subtree IN $f.within[0] WHERE c.path + '.' STARTS WITH subtree + '.')
+    MATCH (c)<-[:IN_COLLECTION]-(m) WITH DISTINCT m WHERE true"""
+
+
+def selected(selection: Selection, space: str = "$space") -> str:
+    """Binds `m` to each selected memory of a space, in any order."""
+    return f"{narrowed(selection, space) or Scan().match(space)} AND {SELECTED}"
 
 
 def bounds(since: datetime | None, until: datetime | None) -> Row:
