@@ -138,7 +138,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=loading.WORK / "scale", help="the stores of benchmarks.scale")
     parser.add_argument("--sizes", nargs="+", type=int, default=[scale.SMALL_USER, 100_000])
     parser.add_argument("--interfaces", nargs="+", choices=interfaces, default=interfaces)
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=6)
     arguments = parser.parse_args()
     stock, questions = synthetic.public(arguments.data, arguments.work)
     texts, asked = map(stock.text, stock.pairs(100_000, seed=10**6 + 2)), cycle(questions[::-1])
