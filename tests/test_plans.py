@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from benchmarks import operations
 from graphmem import GraphMem
 from graphmem.evolve import kinds
+from graphmem.store.backup import dumping
 from graphmem.store.database import Database, Transaction
 from tests.support import WordEmbedder
 
@@ -52,6 +53,8 @@ def test_a_page_or_a_small_collection_is_read_without_the_rest_of_its_space(spar
         assert [note.id for note in mem.list(limit=1, newest_first=True, kinds="note")] == [notes[-1].id]
         assert [hit.memory.id for hit in mem.search("parcel", collection="post")] == [notes[7].id]
         assert mem.count(collection="post") == mem.collections.get("post").size == 1
+        monkeypatch.setattr(dumping, "_PAGE_NODES", 2)
+        assert len(dumping.memories(mem._runtime.db, dumping.Portion(mem.space.key, None), None).wholes) == 2
     assert max(most_rows) < 20
 
 

@@ -59,14 +59,12 @@ def owned(reader: Reader, scope: Scope, memory: MemoryOrId) -> Memory:
 def page(
     reader: Reader, space: Space, selection: Selection, after: Memory | None, limit: int, *, backwards: bool = False
 ) -> list[Memory]:
-    """In the order of adding. With an OR for the CASE, Neo4j would read and sort the whole space for each page."""
+    """In the order of adding."""
     beyond, way, start = ("<", "DESC", datetime.max) if backwards else (">", "", datetime.min)  # noqa: DTZ901
     scan = Scan.of(selection)
     return matching(
         reader,
-        f"""{scan.match(recorded=f"{beyond}= $start")}
-            AND CASE m.recorded_at WHEN $start THEN m.id {beyond} $id ELSE true END AND {SELECTED}
-        WITH m ORDER BY {scan.order(way)} LIMIT $limit""",
+        f"{scan.beyond(beyond)} AND {SELECTED} WITH m ORDER BY {scan.order(way)} LIMIT $limit",
         space=space.key,
         f=parameters(selection),
         start=utc(after.recorded_at if after else start.replace(tzinfo=UTC)),

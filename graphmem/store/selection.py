@@ -68,6 +68,11 @@ class Scan(NamedTuple):
         return f"""MATCH (m:Memory) USING INDEX SEEK m:Memory({", ".join(self._key)})
         WHERE m.space = {space} {narrowed} AND m.recorded_at {recorded}"""
 
+    def beyond(self, way: str) -> str:
+        """Like `match`, from past the memory of $start and $id. With an OR, each page would read the whole space."""
+        untied = f"CASE m.recorded_at WHEN $start THEN m.id {way} $id ELSE true END"
+        return f"{self.match(recorded=f'{way}= $start')} AND {untied}"
+
     def order(self, way: str) -> str:
         return ", ".join(f"m.{name} {way}" for name in self._key)
 

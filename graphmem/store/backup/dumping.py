@@ -8,6 +8,7 @@ from graphmem.store.backup.layout import KEYS, PART_KEYS, PARTS, SET_ASIDE, Node
 from graphmem.store.database import Reader, Row, value
 from graphmem.store.media import DISCARD
 from graphmem.store.rows import native
+from graphmem.store.selection import Scan
 
 PAGE_BYTES = 2_000_000
 
@@ -67,10 +68,8 @@ def memories(reader: Reader, portion: Portion, after: tuple[datetime, str] | Non
 
 def _weighed(reader: Reader, portion: Portion, after: tuple[datetime, str] | None, limit: int) -> list[list[Any]]:
     start, id = after or (datetime.min.replace(tzinfo=UTC), "")
-    query = f"""MATCH (n:Memory) USING INDEX SEEK n:Memory(space, recorded_at)
-    WHERE n.space = $space AND n.recorded_at >= $start AND (n.recorded_at > $start OR n.id > $id)
-        AND {_BY_AUTHOR.format("n")}
-    WITH n ORDER BY n.space, n.recorded_at, n.id LIMIT $limit
+    query = f"""{Scan().beyond(">")} AND {_BY_AUTHOR.format("m")}
+    WITH m AS n ORDER BY {Scan().order("")}, m.id LIMIT $limit
     RETURN collect([n.id, toString(n.recorded_at), reduce(bytes = 0, x IN [n] + [{_PART} | p] | bytes + $each
         + size(coalesce(x.text, '')) + size(coalesce(x.metadata, '')) + size(coalesce(x.data, '')))])"""
     return list(value(reader, query, start=start, id=id, limit=limit, each=_NODE_BYTES, **portion._asdict()))
@@ -85,7 +84,7 @@ def nodes(label: str, reader: Reader, portion: Portion, after: list[str] | None)
     rows = value(
         reader,
         f"""MATCH (n:{label}) WHERE n.space = $space AND {keys[0]} >= coalesce($after[0], '')
-            AND {" AND ".join(f"{key} IS NOT NULL" for key in keys)} AND ($after IS NULL OR {later})
+            AND {" AND ".join(f"{key} IS NOT NULL" for key in keys)} AND coalesce($after IS NULL OR {later}, false)
         WITH n ORDER BY n.space, {", ".join(keys)} LIMIT $limit RETURN collect([properties(n), {_OUTGOING}, []])""",
         after=after,
         limit=_PAGE_NODES,
@@ -148,6 +147,5 @@ def jobs(reader: Reader, portion: Portion, after: str | None) -> Page:
 
 
 def count(reader: Reader, portion: Portion) -> int:
-    query = f"""MATCH (n:Memory) USING INDEX SEEK n:Memory(space, recorded_at)
-    WHERE n.space = $space AND n.recorded_at IS NOT NULL AND {_BY_AUTHOR.format("n")} RETURN count(n)"""
+    query = f"{Scan().match()} AND {_BY_AUTHOR.format('m')} RETURN count(m)"
     return int(value(reader, query, **portion._asdict()))
