@@ -295,7 +295,7 @@ def test_what_is_too_large_or_no_media_is_refused(mem, stored, tmp_path, monkeyp
         (playlist, "not a picture"),
         (b"", "not a picture"),
         (b"<svg/>", "not a picture"),
-        (tmp_path, "no file"),
+        (tmp_path, "a folder"),
         (None, "path or bytes"),
     ]:
         with pytest.raises(InvalidInput, match=message):
@@ -321,7 +321,7 @@ async def test_the_async_client_and_the_commands(client, namespace, tmp_path, mo
     files = [str(tmp_path / "none.png"), str(tmp_path / "red.png")]
     added = CliRunner().invoke(app, ["media", "add", *files, "--no-enrich", *scope])
     assert [memory.withheld for memory in client.scope(namespace=namespace, user="ana").list()] == [True]
-    assert added.exit_code == 2 and "no file" in added.stderr
+    assert added.exit_code == 1 and "no file" in added.stderr
     assert "red.png" in CliRunner().invoke(app, ["media", "search", "red", *scope]).stdout
     async with AsyncGraphMem(namespace=namespace, user="ana") as mem:
         (hit,) = await mem.media.search(image=picture("red"))

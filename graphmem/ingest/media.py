@@ -13,6 +13,7 @@ from graphmem.backend import Backend
 from graphmem.errors import InvalidInput, NotFound, Unavailable
 from graphmem.evolve.media import originals, perceive
 from graphmem.ingest import add
+from graphmem.ingest.opening import open_file
 from graphmem.model import limits
 from graphmem.model.drafts import Draft
 from graphmem.model.media import Format, Media
@@ -58,12 +59,7 @@ def _open(source: object) -> tuple[IO[bytes], str | None]:
     if not isinstance(source, str | os.PathLike):
         raise InvalidInput(f"Give a path or bytes, not {type(source).__name__}.")
     path = Path(source).expanduser()
-    try:
-        if path.is_file():
-            return path.open("rb"), path.name
-    except OSError as error:
-        raise InvalidInput(f"{str(path)[:200]} can't be read: {error.strerror}.") from None
-    raise (InvalidInput if path.exists() else NotFound)(f"There is no file {str(path)[:200]}.")
+    return open_file(path), path.name
 
 
 def store(backend: Backend, scope: Scope, source: Source, text: str | None, details: Mapping[str, Any]) -> Memory:

@@ -41,7 +41,7 @@ def opened(given: Path, args: ImportArgs, dates: Dates) -> Iterator[Source]:
     with contextlib.ExitStack() as stack:
         try:
             source = _source(given.expanduser().resolve(strict=True), args, dates, stack)
-        except FileNotFoundError as error:
+        except (FileNotFoundError, NotADirectoryError) as error:
             raise NotFound(f"There is no file {error.filename or given}.") from None
         except OSError as error:
             raise InvalidInput(f"{error.filename or given} can't be read: {error.strerror}.") from None

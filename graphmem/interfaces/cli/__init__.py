@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from graphmem.errors import GraphMemError, InvalidInput
+from graphmem.errors import GraphMemError
 from graphmem.interfaces.cli import (
     access,
     agents,
@@ -26,6 +26,7 @@ from graphmem.interfaces.cli import (
     viewing,
 )
 from graphmem.interfaces.cli.options import with_common_options
+from graphmem.interfaces.cli.output import exit_code
 
 app = typer.Typer(
     help="Long-term memory for AI agents, on Neo4j. Start with `graphmem demo`.",
@@ -72,4 +73,4 @@ def run() -> None:
         app(prog_name="graphmem")
     except GraphMemError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InvalidInput) else 1)
+        sys.exit(exit_code(error))

@@ -27,18 +27,18 @@ def add(
 ) -> None:
     """Keep files. One that can't be read is reported, and the rest go on."""
     details = given(title=title, tags=tags, metadata=read_json(metadata, "--metadata"), at=at, enrich=enrich)
-    added = []
+    added, code = [], 0
     with common.open(worker=wait) as mem:
         for file in files:
             try:
                 added.append(mem.media.add(file, text, **details))
             except (InvalidInput, NotFound) as error:
                 output.warn([str(error)])
+                code = max(code, output.exit_code(error))
         output.show(common.as_json, added, map(output.memory_line, added))
         if wait and added:
             _finish(mem)
-    if len(added) < len(files):
-        raise Exit(2)
+    raise Exit(code)
 
 
 def _finish(mem: GraphMem) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 import pydantic_core
 import typer
 
+from graphmem.errors import GraphMemError, InvalidInput
 from graphmem.model.records import Deleted, Hit, Memory
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -97,3 +98,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def exit_code(error: GraphMemError) -> int:
+    return 2 if isinstance(error, InvalidInput) else 1
