@@ -1,7 +1,7 @@
 """The database and the models, and the guarantee that the database and the embedder belong together."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -16,7 +16,7 @@ from graphmem.model.vectors import Encoded
 from graphmem.providers.encoder import Encoder
 from graphmem.providers.llm import LLM
 from graphmem.settings import Settings, revealed
-from graphmem.store import schema
+from graphmem.store import jobs, schema
 from graphmem.store.database import Connection, Database, Row
 from graphmem.store.spaces import Bet, BetLost, Change, new_id
 
@@ -66,7 +66,7 @@ class Backend:
         self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
         self._left: dict[str, Row | None] = {}  # each space as this client last left it
         self.writes = 0  # how many changes this client has committed
-        self.on_jobs: Callable[[int], None] = lambda _: None
+        self.on_jobs: Callable[[int, Iterable[str]], None] = lambda _count, _spaces: None
         self.follow_shares: Callable[[Change], None] = lambda _: None
         self.info = schema.set_up(db)
         if encoder:
@@ -75,11 +75,6 @@ class Backend:
     @property
     def embedder(self) -> str | None:
         return self.encoder.name if self.encoder else None
-
-    @property
-    def written_spaces(self) -> list[str]:
-        """The keys of those that this client has changed lately."""
-        return list(self._left)
 
     def close(self) -> None:
         self.aside.shutdown()
@@ -105,21 +100,22 @@ class Backend:
         )
         return self._committed(space, *outcome)
 
-    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, int, int]:
+    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, list[str], int]:
         self.require_same_embedder(change.embedder, change.generation)
+        jobs.require_space(change)
         result = work(change)
         self.follow_shares(change)
         left, *_ = [each.finish() for each in change.everywhere]
-        queued = sum(job["job"]["client"] == self.client for each in change.everywhere for job in each.jobs)
+        queued = [e.space.key for e in change.everywhere for job in e.jobs if job["job"]["client"] == self.client]
         return result, left, queued, change.growth
 
-    def _committed(self, space: Space, result: T, left: Row | None, queued: int, growth: int) -> T:
+    def _committed(self, space: Space, result: T, left: Row | None, queued: list[str], growth: int) -> T:
         if len(self._left) > _REMEMBERED_SPACES:
             self._left.clear()
         self._left[space.key] = left
         self.writes += 1
         if queued:
-            self.on_jobs(queued)
+            self.on_jobs(len(queued), queued)
         if left and any(left["all_passages"] - growth < size <= left["all_passages"] for size in _REPLANNED_AT):
             self.db.drop_plans()
         return result

@@ -11,6 +11,7 @@ from graphmem.evolve.collections import communities, grouping, proposals
 from graphmem.evolve.collections.communities import Scale
 from graphmem.interfaces.cli import app
 from graphmem.model.collections import valid_path
+from graphmem.store import filings
 from tests.scripted import for_each
 from tests.support import FILLER, holders_of, ids, texts
 
@@ -78,6 +79,19 @@ def test_topics_file_themselves_and_keep_their_paths(mem, root, cypher):
     with GraphMem(namespace=mem.space.namespace, user="ana", embedding_model="none", worker=False) as later:
         assert paths(later) == before
         assert later.scope(user="bo").collections.organize() == []
+
+
+def test_a_topic_that_trickles_in_among_loose_memories_is_found_without_a_count_for_each(mem, cypher, monkeypatch):
+    filled(mem, FILLER)
+    cypher("MATCH (s:Space {key: $key}) SET s.loose = 60", key=mem.space.key)
+    counts, loose = [], filings.loose
+    monkeypatch.setattr(filings, "loose", lambda *given, **named: counts.append(1) or loose(*given, **named))
+    for note in BREAD[:2]:
+        filled(mem, [note])
+    assert not counts
+    for note in [*BREAD[2:], "Brush the bread with milk for a softer crust.", "Slice the bread once it has cooled."]:
+        (last,) = filled(mem, [note])
+    assert "bread" in home_of(mem, last)
 
 
 def test_a_collection_splits_below_its_path(mem):

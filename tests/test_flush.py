@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from graphmem import GraphMem
+from tests.support import eventually
 
 
 def test_flush_waits_for_a_job_that_another_worker_is_committing_and_for_what_that_queues(spare):
     with GraphMem(home=spare, embedding_model="none") as mem, GraphMem(home=spare, embedding_model="none") as other:
         note, (ours, theirs) = mem.add("Perrin breeds finches"), (each._runtime.running for each in (mem, other))
-        while mem.jobs.list():
-            pass
+        eventually(lambda: not mem.jobs.list())
         begun, may_commit = threading.Event(), threading.Event()
 
         def queue_another(change):
@@ -24,6 +24,7 @@ def test_flush_waits_for_a_job_that_another_worker_is_committing_and_for_what_th
             assert begun.wait(60)
             flushed = threads.submit(mem.flush)
             try:
+                threads.submit(mem.flush, timeout=0.1).result(30)
                 with pytest.raises(TimeoutError):
                     flushed.result(0.5)
             finally:

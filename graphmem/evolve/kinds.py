@@ -83,7 +83,7 @@ def drain(backend: Backend) -> int:
 
 
 def carry_out(backend: Backend, claim: Claim) -> None:
-    splits = KINDS[claim.kind].splits
+    splits, earlier = KINDS[claim.kind].splits, jobs.in_hand.set(claim)
     try:
         with _lease_renewed(backend, claim):
             apply = KINDS[claim.kind].plan(backend, claim)
@@ -105,6 +105,8 @@ def carry_out(backend: Backend, claim: Claim) -> None:
         log.info("A %s job failed.", claim.kind, exc_info=True)
         cause = str(error) if isinstance(error, GraphMemError) else f"{type(error).__name__}: {error}"
         jobs.fail(backend.db, claim, cause[:1000], split=splits)
+    finally:
+        jobs.in_hand.reset(earlier)
 
 
 @contextlib.contextmanager

@@ -12,9 +12,9 @@ from datetime import UTC, datetime
 from graphmem.backend import Backend
 from graphmem.errors import GraphMemError
 from graphmem.evolve import forgetting, kinds
+from graphmem.evolve.own_backlog import OwnBacklog
 from graphmem.model.records import Flushed, Hit
-from graphmem.store import jobs, learning, spaces
-from graphmem.store.database import Reader
+from graphmem.store import jobs, learning
 
 log = logging.getLogger("graphmem")
 
@@ -43,6 +43,7 @@ class Worker:
         self._backend = backend
         self._state = threading.Condition()
         self._lanes = [_Lane(needs) for needs in kinds.lanes(backend)]
+        self._backlog = OwnBacklog(backend, [need for lane in self._lanes for need in lane.needs])
         self._queued = 0
         self._calls = 0
         self._last_call = time.monotonic()
@@ -62,9 +63,10 @@ class Worker:
         for lane in self._lanes:
             lane.wake.set()
 
-    def count_jobs(self, count: int) -> None:
+    def count_jobs(self, count: int, spaces: Iterable[str] = ()) -> None:
         with self._state:
             self._queued += count
+        self._backlog.watch(spaces)
         self._wake()
 
     def retry(self, spaces: list[str] | None) -> int:
@@ -97,7 +99,7 @@ class Worker:
             self._state.notify_all()
         try:
             while True:
-                left = self._backlog(deadline)
+                left = self._backlog.read(deadline)
                 if left.is_over or time.monotonic() >= deadline:
                     break
                 self._wake()
@@ -110,18 +112,6 @@ class Worker:
             done = max(self._queued - left.waiting - left.failed, 0)
             self._queued -= done
         return Flushed(done=done, failed=left.failed, waiting=left.waiting, partial=left.partial)
-
-    def _backlog(self, deadline: float) -> jobs.Backlog:
-        backend, has = self._backend, [need for lane in self._lanes for need in lane.needs]
-
-        def read(reader: Reader) -> jobs.Backlog:
-            return jobs.backlog(reader, backend.client, has, deadline - time.monotonic())
-
-        left = read(backend.db)
-        if left.is_over and self._queued and time.monotonic() < deadline:
-            # A read during a commit can miss both the job that it ends and the one that it queues.
-            return spaces.between_commits(backend.db, backend.written_spaces, read)
-        return left
 
     def close(self) -> None:
         """Work off this client's own jobs for a few seconds, then hand back whatever is in hand."""

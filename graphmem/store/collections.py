@@ -37,6 +37,7 @@ class Standing(NamedTuple):
     least: int | None
     baseline: float | None
     loose: int  # how many memories were in no collection when those were last looked at together
+    strays: int  # how many have found none since those were last counted
     regrouped: int  # how many it held when its topics were last gathered under roots
     has_categories: bool
     has_vectors: bool
@@ -60,7 +61,7 @@ def read(reader: Reader, space: str) -> Standing:
         _standing,
         f"""MATCH (g:GraphMem) OPTIONAL MATCH (s:Space {{key: $space}})
         RETURN [[COLLECT {{ MATCH (c:Collection {{space: $space}}) WITH c ORDER BY c.path RETURN [{_NODE}] }},
-            s.collection_size, s.baseline, coalesce(s.loose, 0), coalesce(s.regrouped, 0),
+            s.collection_size, s.baseline, coalesce(s.loose, 0), coalesce(s.strays, 0), coalesce(s.regrouped, 0),
             EXISTS {{ MATCH (m:Memory) USING INDEX SEEK m:Memory(space, category)
                 WHERE m.space = $space AND m.category IS NOT NULL }},
             g.embedder IS NOT NULL, g.generation]]""",

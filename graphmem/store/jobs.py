@@ -1,6 +1,7 @@
 """Job nodes: claims under a lease, one attempt budget, and failures that stay visible."""
 
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from graphmem.model.records import Job
@@ -42,6 +43,15 @@ class Claim(NamedTuple):
 
 class LeaseLost(Exception):
     """Another worker has taken the jobs over, or their memories were deleted."""
+
+
+in_hand: ContextVar[Claim | None] = ContextVar("in_hand", default=None)
+
+
+def require_space(change: Change) -> None:
+    """A job's step must not bring back an erased space, whose node names its user."""
+    if (claim := in_hand.get()) and claim.space == change.space and not change.properties["revision"]:
+        raise LeaseLost
 
 
 def claim(
@@ -169,6 +179,7 @@ class Backlog(NamedTuple):
     partial: int
     waiting: int
     blocked: int  # of those waiting, the ones that need a model which this client lacks, or are put off for too long
+    spaces: list[str]
 
     @property
     def is_over(self) -> bool:
@@ -180,7 +191,8 @@ def backlog(reader: Reader, client: str, has: Sequence[str], seconds: float) -> 
     query = """MATCH (j:Job) WHERE j.client = $client
     RETURN [count(j) - count(j.due) - count(j.partial), count(j.partial), count(j.due),
         count(CASE WHEN j.due IS NOT NULL AND (NOT coalesce(j.needs, '') IN $has
-            OR (j.put_off IS NOT NULL AND j.due > datetime() + duration({seconds: $seconds}))) THEN 1 END)]"""
+            OR (j.put_off IS NOT NULL AND j.due > datetime() + duration({seconds: $seconds}))) THEN 1 END),
+        collect(DISTINCT j.space)]"""
     return Backlog._make(value(reader, query, client=client, has=list(has), seconds=min(seconds, 1e6)))
 
 

@@ -88,12 +88,17 @@ def everywhere(reader: Reader) -> list[Space]:
     return decoded(reader, to_space, "MATCH (s:Space) RETURN collect(s{.namespace, .user, .agent, .group})")
 
 
-def between_commits(db: Database, keys: Iterable[str], read: Callable[[Reader], T]) -> T:
-    """Read while nobody is changing these spaces."""
-    ordered = sorted(keys)
+def hold(tx: Reader, space: str) -> Row | None:
+    """Keep a space's writers waiting until the transaction ends. None if it has been erased."""
+    query = "MATCH (s:Space {key: $key}) SET s.locked = true REMOVE s.locked RETURN properties(s) AS space"
+    return next((row["space"] for row in tx.run(query, key=space)), None)
+
+
+def between_commits(db: Database, key: str, read: Callable[[Reader], T]) -> T:
+    """Read while nobody is changing a space."""
 
     def locked(tx: Transaction) -> T:
-        tx.run("UNWIND $keys AS key MATCH (s:Space {key: key}) SET s.locked = true REMOVE s.locked", keys=ordered)
+        hold(tx, key)
         return read(tx)
 
     return db.write(locked, repeatable=True)

@@ -1,7 +1,6 @@
 """The job that files new memories, and keeps the tree in step with them."""
 
 import contextlib
-import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -14,12 +13,12 @@ from graphmem.evolve.collections.tree import Tree
 from graphmem.evolve.collections.wording import Namer
 from graphmem.model.records import Memory
 from graphmem.model.scope import Space
-from graphmem.store import filings
+from graphmem.store import collections, filings
 from graphmem.store.collections import Node
 from graphmem.store.spaces import Change
 
 _LOOSE_GROWTH = 1.1
-_READ_FOR_EACH_LOOSE = 5000
+_RECOUNTED_AT = 0.05  # of the loose ones, newly come: finding them all reads the whole space
 _CENTRE_SAMPLE = 200
 _ATTEMPTS = 3
 
@@ -41,18 +40,21 @@ def file_job(backend: Backend, space: Space, ids: Sequence[str]) -> Callable[[Ch
     places = _nearest(tree, arrivals, scale)
     for place in (place for own in places.values() for place in own):
         tree.set(place.collection, filed=tree.nodes[place.collection].filed + 1)
-    loose = _loose(backend, space, tree, scale, [row.id for row in arrivals.rows if row.id not in places])
+    new = len(arrivals.rows) - len(places)
+    is_counted = new and tree.standing.strays + new >= tree.standing.loose * _RECOUNTED_AT
+    loose = _loose(backend, space, tree, scale) if is_counted else []
+    finish = partial(_finish, backend, strays=0 if is_counted else tree.standing.strays + new)
     if loose or revising.regions(tree, scale, everything=False) or _neglected(tree):
         if places:
             backend.change(space, partial(filings.file, places=places, by="topic"), repeatable=True)
         with contextlib.suppress(revising.Outdated):
-            tree, places = _revised(backend, space, loose, eager=False), {}
-            return partial(_finish, backend, tree=tree, places={})
+            return partial(finish, tree=_revised(backend, space, loose, eager=False), places={})
         return lambda change: change.enqueue("file", list(loose[:1]))
-    return partial(_finish, backend, tree=tree, places=places)
+    return partial(finish, tree=tree, places=places)
 
 
-def _finish(backend: Backend, change: Change, tree: Tree, places: planning.Places) -> None:
+def _finish(backend: Backend, change: Change, tree: Tree, places: planning.Places, strays: int = 0) -> None:
+    collections.record(change, strays=strays)
     filings.file(change, places, "topic")
     if describing.due(backend, tree, least := features.scale(backend, tree.standing).least):
         tree = Tree.read(change, change.space)
@@ -86,13 +88,10 @@ def _nearest(tree: Tree, members: Members, scale: Scale) -> planning.Places:
     return {id: own for id, own in planning.places(members, [n.id for n in open_], centres, scale).items() if own}
 
 
-def _loose(backend: Backend, space: Space, tree: Tree, scale: Scale, new: Sequence[str]) -> list[str]:
+def _loose(backend: Backend, space: Space, tree: Tree, scale: Scale) -> list[str]:
     """The memories in no collection, if there are enough more of them to be worth another look."""
-    # Finding them reads the whole space, so in a large one only some of the new ones set it off.
-    one_in = 1 + sum(node.filed for node in tree.nodes.values()) // _READ_FOR_EACH_LOOSE
-    is_due = any(zlib.crc32(id.encode()) % one_in == 0 for id in new)
-    loose = filings.loose(backend.db, space.key, patient=True) if is_due else []
     before = tree.standing.loose
+    loose = filings.loose(backend.db, space.key, patient=True)
     return loose if len(loose) >= scale.least and not before <= len(loose) <= before * _LOOSE_GROWTH else []
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graphmem.backend import Backend
-from graphmem.errors import InvalidInput, NotFound
 from graphmem.evolve.indexing import embedder_need
 from graphmem.evolve.reembed import Progress
 from graphmem.ingest.backup import records
@@ -18,6 +17,7 @@ from graphmem.ingest.backup.mend import mend
 from graphmem.ingest.backup.nodes import NodeLoader
 from graphmem.ingest.backup.reading import Item, Items, Opening
 from graphmem.ingest.backup.survey import Findings, survey, would_call_llm
+from graphmem.ingest.opening import open_file
 from graphmem.model.backup import Restored
 from graphmem.model.scope import Space
 from graphmem.store.backup import loading
@@ -33,13 +33,7 @@ _REPORT_EVERY = 200
 
 
 def restore(backend: Backend, path: Path, dry_run: bool, progress: Progress | None) -> Restored:
-    if not path.is_file():
-        raise (InvalidInput if path.exists() else NotFound)(f"There is no file {path}.")
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InvalidInput(f"{path} can't be read: {error.strerror}.") from None
-    with file:
+    with open_file(path) as file:
         reader = Reader(file, path.name)
         readings = 1 if dry_run else 2
         findings = survey(backend, reader, _reported(reader, progress, 0, readings))
@@ -91,7 +85,7 @@ def _add_jobs(backend: Backend, space: Space, jobs: list[Pending]) -> int:
         return loading.add_jobs(change, [_resumed(change, job) for job in wanted.values()])
 
     added = backend.change(space, add, repeatable=True)
-    backend.on_jobs(sum(job["client"] is not None for job in added))
+    backend.on_jobs(sum(job["client"] is not None for job in added), [space.key])
     return sum(job["error"] is not None for job in added)
 
 

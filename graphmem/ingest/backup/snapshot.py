@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from graphmem.store import spaces
 from graphmem.store.backup import dumping
 from graphmem.store.backup.dumping import Page, Portion
 from graphmem.store.backup.layout import KEYS
@@ -51,7 +52,7 @@ class Snapshot:
 
     def _turn(self, start: Place, budget: int) -> tuple[Row | None, list[Page], Place]:
         def read(tx: Reader) -> tuple[Row | None, list[Page], Place]:
-            space, place = dumping.hold(tx, self._portion.space), start
+            space, place = spaces.hold(tx, self._portion.space), start
             pages: list[Page] = []
             while place.stage < len(self._stages) and sum(page.size for page in pages) < budget:
                 page = self._stages[place.stage](tx, self._portion, place.after)

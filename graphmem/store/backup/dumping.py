@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from graphmem.store.backup.layout import KEYS, PART_KEYS, PARTS, SET_ASIDE, Node, Pending, Relationship, Whole
-from graphmem.store.database import Reader, Row, value
+from graphmem.store.database import Reader, value
 from graphmem.store.media import DISCARD
 from graphmem.store.rows import native
 from graphmem.store.selection import Scan
@@ -39,12 +39,6 @@ class Page(NamedTuple):
     jobs: Sequence[Pending] = ()
     size: int = 0  # roughly, in bytes
     last: Any = None  # where the next page begins; None after the last
-
-
-def hold(tx: Reader, space: str) -> Row | None:
-    """Keep a space's writers waiting until the transaction ends. None if it has been erased."""
-    query = "MATCH (s:Space {key: $key}) SET s.locked = true REMOVE s.locked RETURN properties(s) AS space"
-    return next((row["space"] for row in tx.run(query, key=space)), None)
 
 
 def memories(reader: Reader, portion: Portion, after: tuple[datetime, str] | None) -> Page:
