@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--systems", nargs="+", choices=AT_SCALE, default=list(AT_SCALE), help="default: all")
     add("--size", type=positive, default=100_000, metavar="N", help="memories (%(default)s)")
     add("--only-load", action="store_true", help="time nothing")
-    add("--warm-up", type=positive, default=75, metavar="SECONDS", help="of unscored searches (%(default)s)")
+    add("--warm-up", type=positive, default=60, metavar="SECONDS", help="of unscored searches (%(default)s)")
     add("--seconds", type=positive, default=12, help=f"of timed searches, {LEAST} to {QUESTIONS} of them (%(default)s)")
     add("--work", type=Path, default=WORK, metavar="DIR", help="for the peers and the results (benchmarks/.work)")
     add("--scale", type=Path, metavar="DIR", help="for the texts and graphmem's store (scale, in the work folder)")
