@@ -1,7 +1,7 @@
 """The database and the models, and the guarantee that the database and the embedder belong together."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -66,7 +66,7 @@ class Backend:
         self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
         self._left: dict[str, Row | None] = {}  # each space as this client last left it
         self.writes = 0  # how many changes this client has committed
-        self.on_jobs: Callable[[int, Iterable[str]], None] = lambda _count, _spaces: None
+        self.on_jobs: Callable[[Sequence[str]], None] = lambda _: None  # given the space of each
         self.follow_shares: Callable[[Change], None] = lambda _: None
         self.info = schema.set_up(db)
         if encoder:
@@ -93,30 +93,30 @@ class Backend:
         left = self._left.pop(space.key, None) if bet else None
         if left:
             with contextlib.suppress(BetLost):
-                return self._committed(space, *self._carry_out(Bet(self.db, space, self.client, left), work))
+                return self._committed(*self._carry_out(Bet(self.db, space, self.client, left), work))
         # A bet may have been committed unseen, and then lost against itself.
         outcome = self.db.write(
             lambda tx: self._carry_out(Change(tx, space, self.client), work), repeatable=repeatable, is_retry=bool(left)
         )
-        return self._committed(space, *outcome)
+        return self._committed(*outcome)
 
-    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[T, Row | None, list[str], int]:
+    def _carry_out(self, change: Change, work: Callable[[Change], T]) -> tuple[Change, T]:
         self.require_same_embedder(change.embedder, change.generation)
         jobs.require_space(change)
         result = work(change)
         self.follow_shares(change)
-        left, *_ = [each.finish() for each in change.everywhere]
-        queued = [e.space.key for e in change.everywhere for job in e.jobs if job["job"]["client"] == self.client]
-        return result, left, queued, change.growth
+        for each in change.everywhere:
+            each.finish()
+        return change, result
 
-    def _committed(self, space: Space, result: T, left: Row | None, queued: list[str], growth: int) -> T:
+    def _committed(self, change: Change, result: T) -> T:
         if len(self._left) > _REMEMBERED_SPACES:
             self._left.clear()
-        self._left[space.key] = left
+        left = self._left[change.space.key] = change.left
         self.writes += 1
-        if queued:
-            self.on_jobs(len(queued), queued)
-        if left and any(left["all_passages"] - growth < size <= left["all_passages"] for size in _REPLANNED_AT):
+        if queued := [e.space.key for e in change.everywhere for job in e.jobs if job["job"]["client"] == self.client]:
+            self.on_jobs(queued)
+        if left and any(0 <= left["all_passages"] - size < change.growth for size in _REPLANNED_AT):
             self.db.drop_plans()
         return result
 

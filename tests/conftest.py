@@ -13,7 +13,8 @@ from hypothesis import settings as hypothesis_settings
 
 from graphmem import GraphMem
 from graphmem.backend import locate
-from graphmem.local import server
+from graphmem.local import processes, server
+from graphmem.local.home import Home
 from graphmem.settings import load_settings
 from tests.scripted import scripted_model
 from tests.support import cypher_on
@@ -95,6 +96,9 @@ def spare(spare_server, monkeypatch):
     if URI:
         monkeypatch.setenv("GRAPHMEM_NEO4J_URI", SPARE_URI or pytest.skip("It needs a second server, to empty."))
     with cypher_on(locate(load_settings(home=spare_server))) as run:
+        run("RETURN 1")
+        # The open connection keeps the supervisor from starting a worker, but one may be left from before.
+        processes.kill(processes.find_all(processes.is_drain, Home(spare_server)))
         run("MATCH (n) DETACH DELETE n")
         yield spare_server
 

@@ -79,11 +79,14 @@ def serving(command, port):
             process.terminate()
 
 
+def driver_on(address):
+    login = address.username, address.password
+    return neo4j.GraphDatabase.driver(address.uri, auth=login, notifications_min_severity="OFF")
+
+
 @contextlib.contextmanager
 def cypher_on(address):
-    with neo4j.GraphDatabase.driver(
-        address.uri, auth=(address.username, address.password), notifications_min_severity="OFF"
-    ) as driver:
+    with driver_on(address) as driver:
         yield lambda query, **parameters: [record.data() for record in driver.execute_query(query, parameters).records]
 
 

@@ -6,6 +6,7 @@ from importlib.metadata import version
 import pytest
 from typer.testing import CliRunner
 
+from graphmem import GraphMem
 from graphmem.interfaces.cli import app
 
 
@@ -71,11 +72,12 @@ def test_looking_after_a_store(cli, spare):
     def run(*arguments):
         return cli(*arguments, "--home", str(spare), "--json", scoped=False)
 
-    run("add", "A note")
+    with GraphMem(home=spare, worker=False) as mem:
+        mem.add("A note")
+    assert [run("worker", "--drain", "--retry") for _ in range(2)] == [{"jobs": 1}, {"jobs": 0}]
     assert run("reembed", "--model", "none") == {"passages": 1}
     assert run("status")["embedder"] is None
     assert run("reembed") == {"passages": 1}
-    assert run("worker", "--drain", "--retry") == {"jobs": 0}
     assert (run("stop"), run("status")["running"], run("stop")) == ({"stopped": True}, False, {"stopped": False})
     assert run("start")["memories"] == 1
 

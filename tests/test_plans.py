@@ -3,7 +3,6 @@
 import re
 from itertools import count
 
-import neo4j
 import pytest
 from pydantic_core import to_jsonable_python
 
@@ -12,7 +11,7 @@ from graphmem import GraphMem
 from graphmem.evolve import kinds
 from graphmem.store.backup import dumping
 from graphmem.store.database import Database, Transaction
-from tests.support import WordEmbedder
+from tests.support import WordEmbedder, driver_on
 
 BETWEEN_TWO = "MATCH (a:Memory {id: 'a'}), (b:Memory {id: 'b'}) RETURN [(a)-[r]-(b) | r]"
 GROWING = re.compile(r":(Memory|Passage|Indexed|NamedEntity|Thread)\b")
@@ -31,15 +30,12 @@ def scans(plan):
     ]
 
 
-def driver_of(mem):
-    server = mem.admin.connection
-    login = server.username, server.password
-    return neo4j.GraphDatabase.driver(server.uri, auth=login, notifications_min_severity="OFF")
-
-
 def test_a_page_or_a_small_collection_is_read_without_the_rest_of_its_space(spare, monkeypatch):
     most_rows, run = [], Database.run
-    with GraphMem(home=spare, small_scope=0, embedder=WordEmbedder(), worker=False) as mem, driver_of(mem) as driver:
+    with (
+        GraphMem(home=spare, small_scope=0, embedder=WordEmbedder(), worker=False) as mem,
+        driver_on(mem.admin.connection) as driver,
+    ):
         notes = mem.add_many(f"Parcel {number}" for number in range(300))
         mem.collections.file(notes[7], "post.lost")
 
@@ -62,7 +58,7 @@ def test_a_page_or_a_small_collection_is_read_without_the_rest_of_its_space(spar
 def test_past_a_thousand_memories_no_operation_on_one_space_is_planned_to_read_the_whole_store(spare, monkeypatch):
     found = {}
     options = {"small_scope": 0, "embedder": WordEmbedder(), "worker": False}
-    with GraphMem(home=spare, user="ana", **options) as mem, driver_of(mem) as driver:
+    with GraphMem(home=spare, user="ana", **options) as mem, driver_on(mem.admin.connection) as driver:
 
         def scans_of(query, parameters):
             return scans(driver.execute_query(f"EXPLAIN {query}", parameters).summary.plan)

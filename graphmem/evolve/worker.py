@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -63,9 +63,9 @@ class Worker:
         for lane in self._lanes:
             lane.wake.set()
 
-    def count_jobs(self, count: int, spaces: Iterable[str] = ()) -> None:
+    def count_jobs(self, spaces: Sequence[str]) -> None:
         with self._state:
-            self._queued += count
+            self._queued += len(spaces)
         self._backlog.watch(spaces)
         self._wake()
 

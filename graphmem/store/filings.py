@@ -225,11 +225,8 @@ def categories(reader: Reader, ids: Sequence[str]) -> list[str]:
     return list(value(reader, query, ids=Bulky(ids)))
 
 
-def is_in_use(change: Change, path: str) -> bool:
-    """As a collection's path or as a category."""
-    query = """RETURN EXISTS { (:Collection {space: $space, path: $path}) }
-    OR EXISTS { (:Memory {space: $space, category: $path}) }"""
-    return bool(value(change, query, path=path))
+def is_proposed(change: Change, path: str) -> bool:
+    return bool(value(change, "RETURN EXISTS { (:Memory {space: $space, category: $path}) }", path=path))
 
 
 class Proposal(NamedTuple):

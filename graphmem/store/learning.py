@@ -91,11 +91,11 @@ def take_back(change: Change, slots: Sequence[str]) -> dict[str, Held]:
     return {row["slot"]: Held(row["ids"], native(row["deadline"])) for row in rows}
 
 
-def hasten(db: Database, client: str) -> int:
-    """Make the jobs that wait on this client's threads due now, and its own. Returns how many."""
+def hasten(db: Database, client: str) -> list[str]:
+    """Make the jobs that wait on this client's threads due now, and its own. Returns the space of each."""
     query = f"""MATCH (j:Job {{held_by: $client}}) WITH j ORDER BY j.id {_UNTAKEN}
-    SET j.due = datetime(), j.client = $client, j.held_by = null, j.slot = null RETURN count(j)"""
-    return int(db.write(lambda tx: value(tx, query, client=client), repeatable=True))
+    SET j.due = datetime(), j.client = $client, j.held_by = null, j.slot = null RETURN collect(j.space)"""
+    return list(db.write(lambda tx: value(tx, query, client=client), repeatable=True))
 
 
 def purpose(reader: Reader, job: str) -> Row:

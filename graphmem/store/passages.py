@@ -149,12 +149,11 @@ def ids_in(reader: Reader, spaces: Sequence[str]) -> list[str]:
 
 def ids_since(reader: Reader, clocks: Mapping[str, int], changed: Collection[str]) -> list[str]:
     """Of the memories that were added after each space's clock, and of the changed ones."""
-    query = """CALL () {
-        UNWIND $clocks AS clock MATCH (m:Memory) USING INDEX SEEK m:Memory(space, recorded_at)
-        WHERE m.space = clock[0] AND m.recorded_at > datetime.fromepoch(clock[1] / 1000000, clock[1] % 1000000 * 1000)
-        RETURN m
-        UNION UNWIND $changed AS id MATCH (m:Memory {id: id}) RETURN m
-    } MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space = m.space RETURN collect(p.id)"""
+    later = "> datetime.fromepoch(clock[1] / 1000000, clock[1] % 1000000 * 1000)"
+    query = f"""CALL () {{
+        UNWIND $clocks AS clock {Scan().match("clock[0]", later)} RETURN m
+        UNION UNWIND $changed AS id MATCH (m:Memory {{id: id}}) RETURN m
+    }} MATCH (m)-[:HAS_PASSAGE]->(p) WHERE p.space = m.space RETURN collect(p.id)"""
     return list(value(reader, query, clocks=list(map(list, clocks.items())), changed=list(changed)))
 
 

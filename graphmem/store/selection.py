@@ -9,6 +9,11 @@ from graphmem.store.rows import METADATA_PREFIX, utc
 
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
+
+def _lies_in(path: str, subtrees: str) -> str:
+    return f"any(subtree IN {subtrees} WHERE {path} + '.' STARTS WITH subtree + '.')"
+
+
 # What a memory's status was at the moment $f.valid_at, by what had been recorded at $f.known_at.
 _STATUS = """CASE
     WHEN m.status = 'current' AND m.valid_until IS NULL AND m.expires IS NULL THEN 'current'
@@ -28,8 +33,7 @@ AND (NOT $f.spoken_only OR coalesce(m.role, 'user') IN ['user', 'assistant'])
 AND ($f.speaker IS NULL OR m.speaker = $f.speaker)
 AND ($f.uri IS NULL OR m.uri = $f.uri)
 AND ($f.thread IS NULL OR m.thread = $f.thread)
-AND all(subtrees IN $f.within WHERE any(path IN m.collections WHERE
-    any(subtree IN subtrees WHERE path + '.' STARTS WITH subtree + '.')))
+AND all(subtrees IN $f.within WHERE any(path IN m.collections WHERE {_lies_in("path", "subtrees")}))
 AND all(tag IN $f.tags WHERE tag IN m.tags)
 AND (NOT $f.dated OR any(at IN coalesce(m.dates, [m.at]) WHERE $f.since <= at <= $f.until))
 AND ($f.as_of IS NULL OR m.at <= $f.as_of)
@@ -82,8 +86,7 @@ def narrowed(selection: Selection, space: str = "$space") -> str | None:
     scan = Scan.of(selection)
     if scan.field == "thread" or not (selection.filters.collection or selection.within):
         return scan.match(space) if scan.field else None
-    return f"""MATCH (c:Collection {{space: {space}}})
-    WHERE any(subtree IN $f.within[0] WHERE c.path + '.' STARTS WITH subtree + '.')
+    return f"""MATCH (c:Collection {{space: {space}}}) WHERE {_lies_in("c.path", "$f.within[0]")}
     MATCH (c)<-[:IN_COLLECTION]-(m) WITH DISTINCT m WHERE true"""
 
 

@@ -140,6 +140,7 @@ class Change:
         self.has_indexed = False
         self.growth = 0
         self.jobs: list[Row] = []
+        self.left: Row | None = None  # the space once this is finished, which a Bet can go by
         self._touched: set[str] = set()
         self._touched_all = False
         self.shares: bool = self._before.get("shares", False)
@@ -203,8 +204,7 @@ class Change:
             job |= {"client": None if due else self.client} | purpose
             self.jobs.append({"job": job, "due": due and due.astimezone(UTC), "ids": ids[start : start + _JOB_SIZE]})
 
-    def finish(self) -> Row | None:
-        """Returns the space as it is left, which a Bet can go by."""
+    def finish(self) -> None:
         before = self._before
         overflow = self._touched_all or len(self._touched) > _LOGGED_CHANGES
         rows = self._run_last(
@@ -232,7 +232,7 @@ class Change:
             jobs=self.jobs,
         )
         found = {"generation": self.generation, "embedder": self.embedder, "supervised": self.may_be_supervised}
-        return rows[0] | found if rows else None
+        self.left = rows[0] | found if rows else None
 
     def _run_last(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.run(query, **parameters)

@@ -54,7 +54,8 @@ def file_job(backend: Backend, space: Space, ids: Sequence[str]) -> Callable[[Ch
 
 
 def _finish(backend: Backend, change: Change, tree: Tree, places: planning.Places, strays: int = 0) -> None:
-    collections.record(change, strays=strays)
+    if strays != change.properties.get("strays", 0):
+        collections.record(change, strays=strays)
     filings.file(change, places, "topic")
     if describing.due(backend, tree, least := features.scale(backend, tree.standing).least):
         tree = Tree.read(change, change.space)

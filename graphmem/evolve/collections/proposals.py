@@ -10,7 +10,7 @@ from graphmem.evolve.collections.tree import Tree
 from graphmem.language.secrets import mask
 from graphmem.model.collections import Guide, lies_in, prefixes
 from graphmem.model.scope import Space
-from graphmem.store import config, filings
+from graphmem.store import collections, config, filings
 from graphmem.store.filings import Place
 from graphmem.store.rows import digest
 from graphmem.store.spaces import Change
@@ -44,10 +44,14 @@ def propose_path(change: Change, memory_id: str, path: str | None, shown: Sequen
     """For every enriched memory: one with no usable path is filed by its meaning. `shown` are `guidance`'s paths."""
     category = cleaned(path or "")
     reused = [each for each in shown if category and lies_in(category, cleaned(each) or "")]
-    if reused and not filings.is_in_use(change, max(reused, key=len)):
+    if reused and not _is_in_use(change, max(reused, key=len)):
         category = None  # it was erased while the model thought
     filings.set_categories(change, {memory_id: category})
     change.enqueue("file", [memory_id])
+
+
+def _is_in_use(change: Change, path: str) -> bool:
+    return collections.exists(change, change.space.key, path) or filings.is_proposed(change, path)
 
 
 def cleaned(path: str) -> str | None:

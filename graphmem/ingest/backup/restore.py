@@ -85,7 +85,7 @@ def _add_jobs(backend: Backend, space: Space, jobs: list[Pending]) -> int:
         return loading.add_jobs(change, [_resumed(change, job) for job in wanted.values()])
 
     added = backend.change(space, add, repeatable=True)
-    backend.on_jobs(sum(job["client"] is not None for job in added), [space.key])
+    backend.on_jobs([space.key for job in added if job["client"] is not None])
     return sum(job["error"] is not None for job in added)
 
 
