@@ -30,7 +30,11 @@ class StartupCache:
         if not self.file.exists():
             return []
         # Strict, so that a damaged file fails at once and is replaced, instead of being ignored or run.
-        return [f"-XX:AOTCache={self.file}", "-XX:AOTMode=on", "-XX:+VerifySharedSpaces"]
+        strict = ["-XX:AOTMode=on", "-XX:+VerifySharedSpaces"]
+        # With its method profiles, a start under load queues thousands of compilations, and then the compiler
+        # spends minutes on sorting its queue.
+        classes_only = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTReplayTraining"]
+        return [f"-XX:AOTCache={self.file}", *strict, *classes_only]
 
     def discard(self) -> None:
         with suppress(OSError):
