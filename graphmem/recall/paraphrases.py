@@ -50,7 +50,7 @@ def _shared_matter(pool: Pool, row: int, other: int) -> float:
     if not (old.words and new.words):
         return float(pool.vectors[row] @ pool.vectors[other] - pool.baseline) / (1 - pool.baseline) - 0.35
     agreement = np.sort(word_agreement(old.words, [new.words], pool.vectors.shape[1])[0])
-    repeated = len((old.terms.keys() & new.terms.keys()) - STOP_WORDS)
+    repeated = len((old.terms & new.terms) - STOP_WORDS)
     return float(agreement[: max(len(agreement) - repeated, 1)].mean())
 
 
@@ -64,4 +64,4 @@ def _about_another(pool: Pool, row: int, other: int) -> bool:
 
 
 def _overlap(old: Card, new: Card) -> float:
-    return len(old.terms.keys() & new.terms.keys()) / max(len(old.terms), len(new.terms))
+    return len(old.terms & new.terms) / max(len(old.terms), len(new.terms))

@@ -73,8 +73,8 @@ class Pool:
         return self.hint is not None and self.hint.prefers(self.cards[row], self.cards[other])
 
     def _coverage(self, cards: list[Card]) -> Floats:
-        terms = self.query.terms
-        counts = np.array([[card.terms.get(term, 0) for card in cards] for term in terms], np.float32)
+        terms = [f" {term} " for term in self.query.terms]
+        counts = np.array([[card.spaced_terms.count(term) for card in cards] for term in terms], np.float32)
         counts = counts.reshape(len(terms), len(cards)).T
         lengths = np.array([card.length for card in cards], np.float32)[:, None] / max(self._usual_length, 1)
         damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths)

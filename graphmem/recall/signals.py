@@ -28,7 +28,7 @@ def card_signals(cards: Sequence[Card], query: Query, uses_words: bool) -> Signa
         "subject_is_named": _column([card.thread is None and _subject_is_named(card, query) for card in cards]),
     }
     if query.identifiers and uses_words:
-        signals["identifier"] = _column([not card.terms.keys().isdisjoint(query.identifiers) for card in cards])
+        signals["identifier"] = _column([not card.terms.isdisjoint(query.identifiers) for card in cards])
     if query.speakers:
         names = "|".join(re.escape(speaker.split()[0]) for speaker in sorted(query.speakers))
         spoken_of = re.compile(rf"(?<!, )\b(?i:{names})(?:['’]s| (?!you)[a-z])")
@@ -59,7 +59,7 @@ def _subject_is_named(card: Card, query: Query) -> bool:
 
 def _is_about(card: Card, query: Query, spoken_of: re.Pattern[str]) -> bool:
     """Whether it speaks of a named speaker, rather than to them."""
-    if card.terms.keys().isdisjoint(query.speaker_terms):
+    if card.terms.isdisjoint(query.speaker_terms):
         return False
     return card.speaker is None or bool(spoken_of.search(card.text))
 

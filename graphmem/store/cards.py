@@ -3,7 +3,6 @@
 import math
 import re
 from array import array
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -53,7 +52,7 @@ class Card:
         self.text: str = row["text"] if text is None else text
         self.start: int = start or 0
         self.seconds: float | None = held[2]  # into a recording
-        self.terms: dict[str, int] = dict(Counter(terms.split()))
+        self.spaced_terms = f" {terms.replace(' ', '  ')} "  # each between spaces of its own, to be counted there
         self.length = terms.count(" ") + 1
         self.cues: tuple[str, ...] = tuple((cues or "").split())
         self.sketch: bytes | None = sketch
@@ -79,6 +78,10 @@ class Card:
         self.settled = row["status"] == "current" and not (row.get("valid_until") or row.get("expires"))
 
     @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.spaced_terms.split())
+
+    @cached_property
     def term_hashes(self) -> bytes:
         return array("q", map(hash, self.terms)).tobytes()
 
@@ -87,7 +90,7 @@ class Card:
         """Its Traits, packed."""
         traits = Traits(
             length=min(math.log(self.length) / 4, 1),
-            personal=min(sum(self.terms.get(word, 0) for word in ("i", "my", "we")) / 4, 1),
+            personal=min(sum(map(self.spaced_terms.count, (" i ", " my ", " we "))) / 4, 1),
             figures=bool(re.search(r"\d", self.text)),
             opens_thread=len(self.before) < 2,
         )

@@ -14,8 +14,8 @@ from graphmem.store.database import Row
 
 METADATA_PREFIX = "meta_"
 
-# The driver is far quicker at reading a string than a datetime.
-RECORD = "m{.*, at: toString(m.at), recorded_at: toString(m.recorded_at)}"
+# The driver takes longer over one datetime than over all the rest. `used_at` is no part of a Memory.
+RECORD = "m{.*, at: toString(m.at), recorded_at: toString(m.recorded_at), used_at: null}"
 
 _PLAIN = (
     "id kind text title summary uri key external_id author role speaker thread status confidence importance protected "
