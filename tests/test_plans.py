@@ -54,6 +54,25 @@ def test_a_page_or_a_small_collection_is_read_without_the_rest_of_its_space(spar
     assert max(most_rows) < 20
 
 
+def test_a_link_does_not_read_the_other_relations_of_a_hub(mem, cypher, monkeypatch):
+    hub, leaf = mem.add_many(["The catalogue", "A leaflet"])
+    mem.flush()
+    cypher("MATCH (m:Memory {id: $id}) FOREACH (_ IN range(1, 300) | CREATE (m)-[:HOLDS]->(:Item))", id=hub.id)
+    plans, run = [], Transaction.run
+
+    def profiled(self, query, /, **parameters):
+        if any(edge["by"] == "user" for edge in parameters.get("edges", [])):
+            plans.append(self._transaction.run(f"PROFILE {query}", parameters).consume().profile)
+        return run(self, query, **parameters)
+
+    monkeypatch.setattr(Transaction, "run", profiled)
+    mem.link(hub, "references", leaf)
+    mem.link(leaf, "supports", hub)
+    cypher("MATCH (:Memory {id: $id})-[:HOLDS]->(item) DETACH DELETE item", id=hub.id)
+    assert sorted(link.relation for link in mem.related(leaf) if link.by == "user") == ["referenced_by", "supports"]
+    assert [max(step.get("rows", 0) for step in steps(plan)) < 20 for plan in plans] == [True, True]
+
+
 @pytest.mark.private_server
 def test_past_a_thousand_memories_no_operation_on_one_space_is_planned_to_read_the_whole_store(spare, monkeypatch):
     found = {}

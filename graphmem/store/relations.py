@@ -42,12 +42,13 @@ def connect(change: Change, edges: Sequence[Edge]) -> None:
     }
     if not distinct:
         return
-    # Not (a)-[r]-(b), which is planned on a new store as a scan of every relationship.
+    # From the end with fewer relations. Neo4j plans (a)-[r]-(b) on a new store as a scan of every relationship.
     linked = value(
         change,
         f"""UNWIND $edges AS edge
         MATCH (a:Memory {{id: edge.source}}), (b:Memory {{id: edge.target}})
-        WITH a, b, edge, [(a)-[r]-(other) WHERE other.id = b.id AND type(r) = edge.type
+        WITH a, b, edge, CASE WHEN COUNT {{ (a)--() }} <= COUNT {{ (b)--() }} THEN a ELSE b END AS near
+        WITH a, b, edge, [(near)-[r]-(far) WHERE type(r) = edge.type AND far = CASE near WHEN a THEN b ELSE a END
             AND (startNode(r) = a OR {_IS_SYMMETRIC}) | r] AS existing
         WHERE existing = [] OR edge.by = $user
         FOREACH (old IN existing | DELETE old)
