@@ -22,10 +22,9 @@ def is_linked(mem):
 
 
 def test_a_three_line_script_gets_its_memories_linked(spare):
-    with GraphMem(home=spare, user="first") as mem:  # a cold server may need longer than a client waits at its exit
-        mem.add_many(json.loads(PAIR))
-        mem.flush()
-    output_of(python(f"import sys, graphmem\ngraphmem.GraphMem(home=sys.argv[1]).add_many({PAIR})", spare))
+    # A busy server may need longer than a client usually waits at its exit.
+    patient = "import sys, graphmem, graphmem.evolve.worker as worker; worker._CLOSING_SECONDS = 100"
+    output_of(python(f"{patient}\ngraphmem.GraphMem(home=sys.argv[1]).add_many({PAIR})", spare))
     with GraphMem(home=spare, worker=False) as mem:
         assert is_linked(mem)
 

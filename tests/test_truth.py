@@ -50,8 +50,10 @@ def test_known_at_is_what_the_store_knew(mem):
 
 def test_a_future_change_retires_nothing_until_its_time(mem, cypher):
     old = mem.add("Desk 4", key="desk")
-    mem.add("Desk 9", key="desk", at=datetime.now(UTC) + timedelta(seconds=2))
+    far_off = mem.add("Desk 7", key="desk", at=datetime.now(UTC) + timedelta(days=1))
     assert mem.get(old).status == "current" and old.id in ids(mem.search("desk"))
+    mem.delete(far_off)
+    mem.add("Desk 9", key="desk", at=datetime.now(UTC) + timedelta(seconds=2))
     eventually(lambda: cypher("MATCH (m:Memory {id: $id, status: 'superseded'}) RETURN m.id", id=old.id))
     assert texts(mem.search("desk")) == ["Desk 9"]
 

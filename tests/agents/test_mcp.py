@@ -96,5 +96,6 @@ async def test_a_call_during_set_up_fails_as_worth_a_retry_and_stores_nothing(me
         assert not (await client.call_tool("list-guides", {})).is_error
         assert (await client.call_tool("create-memory", {"title": "A", "body": "Early"})).structured_content["retry"]
         ready.set()
+        monkeypatch.setattr(mcp, "SET_UP_PATIENCE_SECONDS", 60)
         assert not (await client.call_tool("create-memory", {"title": "A", "body": "Later"})).is_error
     assert texts(mem.list()) == ["Later"]

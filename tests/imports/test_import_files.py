@@ -1,6 +1,7 @@
 """Files as people save them. These need no store."""
 
 import csv
+import gc
 import io
 import json
 import tracemalloc
@@ -65,7 +66,6 @@ def test_any_spelling_gives_the_memories_of_the_clean_file(tmp_path, name):
         ("a.csv", "text\nA".encode("utf-16-le"), "UTF-16"),
         ("a.json", '[\n{"text": "A"},\n{"text": "B" "x": 1}]', "line 3, column 14 is not valid JSON"),
         ("a.json", '[{"text": "A"}, {"text": "B"}', "cut short"),
-        ("a.json", "[" * 100_000, "nested"),
         ("a.zip", b"PK\x03\x04 and no more", "damaged zip"),
         ("a.xlsx", b"PK\x03\x04", "Save the sheet as CSV"),
     ],
@@ -74,6 +74,14 @@ def test_any_spelling_gives_the_memories_of_the_clean_file(tmp_path, name):
 def test_what_is_ambiguous_or_damaged_is_refused_with_its_cause(tmp_path, name, content, cause):
     with pytest.raises(InvalidInput, match=cause):
         read(saved(tmp_path, name, content))
+
+
+def test_json_that_is_nested_too_deeply_is_refused(tmp_path, request):
+    # At the recursion limit, the finalizer of another test's garbage would fail, and pytest would blame this one.
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    with pytest.raises(InvalidInput, match="nested"):
+        read(saved(tmp_path, "a.json", "[" * 100_000))
 
 
 def test_options_settle_what_a_file_leaves_open(tmp_path):
