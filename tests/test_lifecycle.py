@@ -4,8 +4,10 @@ import asyncio
 import inspect
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from neo4j.exceptions import DriverError
 
 from graphmem import AsyncGraphMem, GraphMem, GraphMemError
 from tests.support import WordEmbedder, output_of, python, texts
@@ -99,6 +101,27 @@ def test_a_closed_client_says_so_and_a_handle_closes_nothing(root, namespace):
     mem.close()
     with pytest.raises(GraphMemError, match="closed"):
         bo.count()
+
+
+def test_closing_lets_another_threads_transaction_end_and_then_disconnects(root, namespace):
+    mem, began, closed = GraphMem(namespace=namespace, worker=False), threading.Event(), threading.Event()
+    db = mem._runtime.db
+    driver = db._driver().driver
+
+    def work(transaction):
+        transaction.run("RETURN 1")
+        began.set()
+        closed.wait(60)
+        return transaction.run("RETURN 2 AS n"), transaction.is_retry
+
+    with ThreadPoolExecutor() as threads:
+        writing = threads.submit(db.write, work)
+        began.wait(60)
+        mem.close()
+        closed.set()
+        assert writing.result() == ([{"n": 2}], False)
+    with pytest.raises(DriverError, match="closed"):
+        driver.session()
 
 
 def test_arguments_beat_variables_which_beat_the_config_file(tmp_path, monkeypatch):

@@ -98,13 +98,35 @@ class Transaction:
         return _rows(self._transaction.run(query, parameters))
 
 
+class _SharedDriver:
+    """A driver must not be closed while another thread uses it, so whoever lets go of it last closes it."""
+
+    def __init__(self, connection: Connection, driver: "neo4j.Driver") -> None:
+        self.connection, self.driver = connection, driver
+        self._holders = 1  # the Database
+        self._lock = threading.RLock()  # a signal handler may close the client
+
+    def hold(self) -> bool:
+        """False if it has been closed."""
+        with self._lock:
+            self._holders += self._holders > 0
+            return self._holders > 0
+
+    def let_go(self) -> None:
+        with self._lock:
+            self._holders -= 1
+            is_last = self._holders == 0
+        if is_last:
+            self.driver.close()
+
+
 class Database:
     """Thread-safe, and usable after a fork. `locate` is asked again whenever the server stops answering."""
 
     def __init__(self, locate: Callable[[], Connection], keeper: Keeper | None = None) -> None:
         self._locate, self._keeper = locate, keeper
         # By process: a child must neither use nor close the sockets of its parent.
-        self._drivers: dict[int, tuple[Connection, neo4j.Driver]] = {}
+        self._drivers: dict[int, _SharedDriver] = {}
         self._locks: dict[int, threading.Lock] = {}
         self._bookmarks: neo4j.api.BookmarkManager | None = None
         self._call = object()
@@ -113,7 +135,7 @@ class Database:
 
     @property
     def connection(self) -> Connection:
-        return self._driver()[0]
+        return self._driver().connection
 
     def catch_up(self) -> None:
         """Have reads from now on see all that has been committed so far, by any process, on any member of a cluster."""
@@ -147,8 +169,7 @@ class Database:
 
     def close(self) -> None:
         self._closed = True
-        if opened := self._drivers.pop(os.getpid(), None):
-            opened[1].close()
+        self._let_go()
 
     # The driver's own retries wait a second, and can't start the private server again.
     def _retrying(self, mode: str, work: Callable[["neo4j.Session"], T], repeatable: bool) -> T:
@@ -157,11 +178,14 @@ class Database:
         attempt, lost, revived = 0, False, False
         call, began = self._call, time.monotonic()
         while True:
-            connection, driver = self._driver(relocate=lost)
+            shared = self._driver(relocate=lost)
+            connection = shared.connection
             if self._keeper and mode == "WRITE":
                 self._keeper.require_room()
+            if not shared.hold():
+                continue
             try:
-                with driver.session(
+                with shared.driver.session(
                     database=connection.database, default_access_mode=mode, bookmark_manager=self._bookmarks
                 ) as session:
                     result = work(session)
@@ -189,19 +213,26 @@ class Database:
                     raise Unavailable(f"Neo4j at {connection.uri} is not answering: {error}") from error
                 lost = _is_lost(error)
                 time.sleep(_FIRST_PAUSE_SECONDS * 2 ** min(attempt, _ATTEMPTS - 1) * random.random())
+            finally:
+                shared.let_go()
 
-    def _driver(self, *, relocate: bool = False) -> "tuple[Connection, neo4j.Driver]":
-        if self._closed:
-            raise GraphMemError("This client is closed. Open a new one.")
+    def _driver(self, *, relocate: bool = False) -> _SharedDriver:
         process = os.getpid()
-        if relocate or process not in self._drivers:
+        shared = self._drivers.get(process)
+        if not self._closed and (relocate or shared is None):
             with self._locks.setdefault(process, threading.Lock()):
-                connection, opened = self._locate(), self._drivers.get(process)
-                if opened is None or opened[0] != connection:
-                    self._drivers[process] = connection, self._connect(connection)
-                    if opened:
-                        opened[1].close()
-        return self._drivers[process]
+                connection, shared = self._locate(), self._drivers.get(process)
+                if shared is None or shared.connection != connection:
+                    self._let_go()
+                    shared = self._drivers[process] = _SharedDriver(connection, self._connect(connection))
+        if self._closed or shared is None:
+            self._let_go()  # of one that was opened during the close
+            raise GraphMemError("This client is closed. Open a new one.")
+        return shared
+
+    def _let_go(self) -> None:
+        if shared := self._drivers.pop(os.getpid(), None):
+            shared.let_go()
 
     def _connect(self, connection: Connection) -> "neo4j.Driver":
         import neo4j
