@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
@@ -16,6 +15,7 @@ from graphmem.model.vectors import Encoded
 from graphmem.providers.encoder import Encoder
 from graphmem.providers.llm import LLM
 from graphmem.settings import Settings, revealed
+from graphmem.side_threads import SideThreads
 from graphmem.store import jobs, schema
 from graphmem.store.database import Connection, Database, Row
 from graphmem.store.spaces import Bet, BetLost, Change, new_id
@@ -43,6 +43,10 @@ class _PrivateServer:
     def __init__(self, settings: Settings) -> None:
         self._home = Home(settings.home)
 
+    @property
+    def is_stopped_by_hand(self) -> bool:
+        return self._home.stop_mark.exists()
+
     def require_room(self) -> None:
         disk.require_room(self._home)
 
@@ -63,7 +67,7 @@ class Backend:
         self.encoder = encoder
         self.llm = LLM(settings) if settings.llm_model else None
         self.client = new_id()
-        self.aside = ThreadPoolExecutor(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
+        self.aside = SideThreads(thread_name_prefix="graphmem-aside")  # lets embedding and I/O overlap
         self._left: dict[str, Row | None] = {}  # each space as this client last left it
         self.writes = 0  # how many changes this client has committed
         self.on_jobs: Callable[[Sequence[str]], None] = lambda _: None  # given the space of each

@@ -54,6 +54,10 @@ def no_such(what: str, name: object, known: Iterable[str]) -> NotFound:
     return NotFound(f"There is no {what} {str(name)[:_SHOWN_CHARACTERS]!r}. {others}")
 
 
+def closed_client() -> GraphMemError:
+    return GraphMemError("This client is closed. Open a new one.")
+
+
 def missing_extra(what: str, extra: str) -> InvalidInput:
     return InvalidInput(f'{what} needs an extra. Install it with: pip install "graphmem[{extra}]"')
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from graphmem.backend import Backend, database
-from graphmem.errors import missing_extra
+from graphmem.errors import closed_client, missing_extra
 from graphmem.evolve.worker import Worker
 from graphmem.ingest import sharing
 from graphmem.providers.embedders import Embedder, LocalEmbedder, choose_embedder
@@ -35,6 +35,7 @@ class Runtime:
         self._own_embedder = embedder
         self._running: dict[int, Running] = {}
         self._locks: dict[int, threading.Lock] = {}
+        self._closed = False
         # Refuse bad settings before anything is started.
         self.new_encoder()
         weights(settings.ranking)
@@ -49,11 +50,15 @@ class Runtime:
     def running(self) -> Running:
         self.db.catch_up()  # every call comes this way, and its caller may have written through another process
         process = os.getpid()
-        if process not in self._running:
+        while not self._closed:
+            if running := self._running.get(process):
+                return running
             with self._locks.setdefault(process, threading.Lock()):
-                if process not in self._running:
+                if process not in self._running and not self._closed:
                     self._running[process] = self._start()
-        return self._running[process]
+                    if self._closed:  # by another thread, meanwhile
+                        self.close()
+        raise closed_client()
 
     @contextlib.contextmanager
     def call(self) -> Iterator[Backend]:
@@ -69,6 +74,7 @@ class Runtime:
             running.backend.close()
 
     def close(self) -> None:
+        self._closed = True
         atexit.unregister(self.close)
         self.restart()
         self.db.close()

@@ -4,13 +4,18 @@ import asyncio
 import inspect
 import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from neo4j.exceptions import DriverError
 
 from graphmem import AsyncGraphMem, GraphMem, GraphMemError
-from tests.support import WordEmbedder, output_of, python, texts
+from graphmem.evolve import indexing, kinds, worker
+from graphmem.ingest import add
+from graphmem.local import control, server
+from graphmem.local.home import Home
+from tests.support import WordEmbedder, driver_on, eventually, output_of, python, texts
 
 
 def test_the_async_client_has_every_method_of_the_sync_one(mem):
@@ -122,6 +127,78 @@ def test_closing_lets_another_threads_transaction_end_and_then_disconnects(root,
         assert writing.result() == ([{"n": 2}], False)
     with pytest.raises(DriverError, match="closed"):
         driver.session()
+
+
+def test_a_call_during_a_close_starts_nothing_again(root, namespace, monkeypatch):
+    mem, refusals = GraphMem(namespace=namespace), []
+    close = worker.Worker.close
+
+    def call_and_close(own):
+        with pytest.raises(GraphMemError, match="closed") as refusal:
+            mem.add("Too late")
+        refusals.append(refusal)
+        close(own)
+
+    monkeypatch.setattr(worker.Worker, "close", call_and_close)
+    mem.close()
+    assert len(refusals) == 1 and root.scope(namespace=namespace).count() == 0
+
+
+def test_a_bulk_add_that_is_overtaken_by_a_close_says_so(root, namespace, monkeypatch):
+    mem = GraphMem(namespace=namespace, worker=False)
+    embed = indexing.embed
+
+    def embed_and_close(*arguments, **options):
+        embedded = embed(*arguments, **options)
+        mem.close()
+        return embedded
+
+    monkeypatch.setattr(add, "_BATCH_MEMORIES", 1)
+    monkeypatch.setattr(indexing, "embed", embed_and_close)
+    with pytest.raises(GraphMemError, match="closed"):
+        mem.add_many(["One", "Two"])
+
+
+def test_a_thread_goes_on_working_after_the_main_one_has_returned(root, namespace):
+    script = """import sys, threading, graphmem
+mem = graphmem.GraphMem(namespace=sys.argv[1])
+def work():
+    threading.main_thread().join()
+    mem.add_many(["The kayak is blue", "Taxes are due in May"])
+    print([mem.search("boat", mode="vector")[0].memory.text for _ in range(3)][-1], mem.flush().waiting)
+threading.Thread(target=work).start()"""
+    assert output_of(python(script, namespace)) == "The kayak is blue 0"
+
+
+def test_a_flush_that_gave_up_on_a_locked_space_does_not_hold_up_the_close(root, namespace):
+    mem = GraphMem(namespace=namespace, worker=False)
+    note = mem.add("A note")
+    mem._runtime.running.worker.count_jobs([mem.space.key])
+    with driver_on(root.admin.connection) as driver, driver.session() as session, ThreadPoolExecutor() as threads:
+        session.run("MATCH (j:Job)-[:FOR]->(:Memory {id: $id}) DETACH DELETE j", id=note.id).consume()
+        with session.begin_transaction() as holder:
+            holder.run("MATCH (s:Space {key: $key}) SET s.locked = true", key=mem.space.key).consume()
+            mem.flush(2)
+            assert threads.submit(mem.close).exception(60) is None
+
+
+@pytest.mark.private_server
+def test_an_idle_client_does_not_undo_a_stop(spare, monkeypatch):
+    """The shutdown itself is left out, to spare a start."""
+    polls = []
+    monkeypatch.setattr(control, "shut_down", lambda _: True)
+    monkeypatch.setattr(worker, "_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(kinds, "claim_next", lambda backend, *_, **__: polls.append(backend.client))
+    with GraphMem(home=spare, embedding_model="none") as mem:
+        client = mem._runtime.running.backend.client
+        eventually(lambda: client in polls)
+        server.stop(mem.settings)
+        time.sleep(0.5)
+        polls.clear()
+        time.sleep(0.5)
+        while_stopped = polls.count(client)
+        control.start(Home(spare), mem.settings)
+        assert while_stopped == 0 and eventually(lambda: client in polls)
 
 
 def test_arguments_beat_variables_which_beat_the_config_file(tmp_path, monkeypatch):

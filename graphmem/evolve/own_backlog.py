@@ -15,6 +15,7 @@ from graphmem.errors import Unavailable
 from graphmem.store import jobs, spaces
 
 _MOST_WATCHED = 2000
+_LONGEST_WAIT_SECONDS = 3600  # for one lock
 
 
 class OwnBacklog:
@@ -41,8 +42,8 @@ class OwnBacklog:
             for key, mark in self._watched.copy().items():
                 if not left.is_over or (seconds := deadline - time.monotonic()) <= 0:
                     break
-                locked = backend.aside.submit(spaces.between_commits, backend.db, key, look)
-                left = locked.result(min(seconds, threading.TIMEOUT_MAX))
+                seconds = min(seconds, _LONGEST_WAIT_SECONDS)
+                left = backend.aside.submit(spaces.between_commits, backend.db, key, look, seconds).result(seconds)
                 with self._lock:
                     if left.is_over and self._watched.get(key) is mark:
                         del self._watched[key]

@@ -140,6 +140,8 @@ class Worker:
         patient_until = time.monotonic() + _LONGEST_DEFERRAL_SECONDS
         try:
             while self._wait_for_turn(own_only, patient_until):
+                if self._backend.db.is_stopped_by_hand:
+                    return
                 lane.claim = kinds.claim_next(self._backend, lane.needs, own_only=own_only)
                 if lane.claim is None:
                     break

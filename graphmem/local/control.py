@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 def start(home: Home, settings: "Settings") -> State:
     home.create()
     with FileLock(home.control_lock):
+        home.stop_mark.unlink(missing_ok=True)
         state = _take_over(home, settings) or _start_afresh(home, settings)
         home.note_use()
         return state
@@ -34,6 +35,8 @@ def stop(home: Home) -> bool:
     if not home.run.is_dir():
         return shut_down(home)
     with FileLock(home.control_lock):
+        with suppress(OSError):  # a full disk must not prevent a stop
+            home.stop_mark.touch()
         return shut_down(home)
 
 

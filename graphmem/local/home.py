@@ -35,6 +35,7 @@ class Home:
         self.control_lock = self.run / "control.lock"
         self.scrub_lock = self.run / "scrub.lock"
         self.supervisor_lock = self.run / "supervisor.lock"
+        self.stop_mark = self.run / "stopped"  # there from a stop by hand until the next start
         self._state_file = self.run / "state.json"
         self._use_file = self.run / "used"
 

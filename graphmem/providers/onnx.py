@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from graphmem.errors import Unavailable
 from graphmem.model.vectors import Floats
+from graphmem.side_threads import SideThreads
 
 if TYPE_CHECKING:
     from tokenizers import Encoding
@@ -86,7 +86,7 @@ class Transformer:
         """Each text's token ids and the model's output for them."""
         if len(texts) == 1:
             return [self._run_one(texts[0])]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+        with SideThreads(min(os.cpu_count() or 1, 8)) as threads:
             return list(threads.map(self._run_one, texts))
 
     # A quantised model scales by the whole batch, so only a text that runs alone gives the same vector every time.

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from graphmem.errors import Unavailable
+from graphmem.side_threads import SideThreads
 from graphmem.store.database import Bulky, Connection, Row
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class _Copier:
         def write(batch: list[list[Any]]) -> list[list[Any]]:
             return self._new.run(query, rows=Bulky(batch)).values()
 
-        with ThreadPoolExecutor(1, thread_name_prefix="graphmem-scrub") as writer:
+        with SideThreads(1, thread_name_prefix="graphmem-scrub") as writer:
             writing = None
             for batch in _batches(rows):
                 if writing:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-from graphmem.errors import GraphMemError, InvalidInput, Unavailable
+from graphmem.errors import GraphMemError, InvalidInput, Unavailable, closed_client
 
 if TYPE_CHECKING:
     import neo4j
@@ -54,6 +54,9 @@ class Bulky(list[T]):
 
 class Keeper(Protocol):
     """What can be done for a server that is ours."""
+
+    @property
+    def is_stopped_by_hand(self) -> bool: ...
 
     def require_room(self) -> None: ...
 
@@ -137,6 +140,11 @@ class Database:
     def connection(self) -> Connection:
         return self._driver().connection
 
+    @property
+    def is_stopped_by_hand(self) -> bool:
+        """Then any query would start it again."""
+        return self._keeper is not None and self._keeper.is_stopped_by_hand
+
     def catch_up(self) -> None:
         """Have reads from now on see all that has been committed so far, by any process, on any member of a cluster."""
         self._call = object()
@@ -147,12 +155,19 @@ class Database:
             self.write_at_once("RETURN 1", {})  # goes to the leader, whose bookmark a reader then waits for
         return self._retrying("READ", lambda session: _rows(session.run(query, parameters)), repeatable=True)
 
-    def write(self, work: Callable[[Transaction], T], *, repeatable: bool = False, is_retry: bool = False) -> T:
+    def write(
+        self,
+        work: Callable[[Transaction], T],
+        *,
+        repeatable: bool = False,
+        is_retry: bool = False,
+        timeout: float | None = None,
+    ) -> T:
         """Run `work` in one transaction. `repeatable` work does no harm if an earlier attempt was committed unseen."""
         attempts = itertools.count(is_retry)
 
         def commit(session: "neo4j.Session") -> T:
-            with session.begin_transaction() as transaction:
+            with session.begin_transaction(timeout=timeout) as transaction:
                 return work(Transaction(transaction, is_retry=next(attempts) > 0))
 
         return self._retrying("WRITE", commit, repeatable)
@@ -219,15 +234,17 @@ class Database:
     def _driver(self, *, relocate: bool = False) -> _SharedDriver:
         process = os.getpid()
         shared = self._drivers.get(process)
-        if not self._closed and (relocate or shared is None):
+        if relocate or shared is None:
             with self._locks.setdefault(process, threading.Lock()):
+                if self._closed:
+                    raise closed_client()
                 connection, shared = self._locate(), self._drivers.get(process)
                 if shared is None or shared.connection != connection:
                     self._let_go()
                     shared = self._drivers[process] = _SharedDriver(connection, self._connect(connection))
-        if self._closed or shared is None:
+        if self._closed:
             self._let_go()  # of one that was opened during the close
-            raise GraphMemError("This client is closed. Open a new one.")
+            raise closed_client()
         return shared
 
     def _let_go(self) -> None:

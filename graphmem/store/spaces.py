@@ -94,14 +94,14 @@ def hold(tx: Reader, space: str) -> Row | None:
     return next((row["space"] for row in tx.run(query, key=space)), None)
 
 
-def between_commits(db: Database, key: str, read: Callable[[Reader], T]) -> T:
-    """Read while nobody is changing a space."""
+def between_commits(db: Database, key: str, read: Callable[[Reader], T], seconds: float) -> T:
+    """Read while nobody is changing a space. The server gives up a little after so many seconds."""
 
     def locked(tx: Transaction) -> T:
         hold(tx, key)
         return read(tx)
 
-    return db.write(locked, repeatable=True)
+    return db.write(locked, repeatable=True, timeout=seconds + 1)
 
 
 class Change:
