@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from graphmem import GraphMem, IncompatibleStore, InvalidInput
+from graphmem import GraphMem, IncompatibleStore, InvalidInput, Unavailable
 from graphmem.ingest.backup import is_backup, restore, snapshot, values
 from graphmem.interfaces.cli import app
 from graphmem.store import schema
@@ -499,3 +499,26 @@ def test_a_restore_leaves_a_renamed_collection_as_it_is(mem, tmp_path):
     mem.admin.restore(path)
     assert [mem.get(memory).collections for memory in (kept, gone)] == [["work.new"], ["work.old"]]
     assert {each.path: each.size for each in mem.collections.list()} == {"work": 2, "work.new": 1, "work.old": 1}
+
+
+def test_jobs_and_writes_during_a_restore_leave_its_collections_whole(mem, tmp_path, monkeypatch):
+    gone = mem.add_many([{"text": text, "collection": "work.old"} for text in FILLER[:2]])
+    mem.flush()
+    path = mem.export(tmp_path / "before.jsonl").path
+    mem.clear()
+    assert mem.collections.list() == []
+    batches = restore._batches
+
+    def after_other_writes(items):
+        monkeypatch.undo()
+        mem.delete(mem.add(FILLER[2], collection="errands"))
+        mem.add(FILLER[3], collection="home")
+        mem.flush()
+        with pytest.raises(Unavailable, match="restore of this space"):
+            mem.collections.organize()
+        return batches(items)
+
+    monkeypatch.setattr(restore, "_batches", after_other_writes)
+    mem.admin.restore(path)
+    assert [mem.get(memory).collections for memory in gone] == [["work.old"]] * 2
+    assert {each.path: each.size for each in mem.collections.list()} == {"home": 1, "work": 2, "work.old": 2}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from graphmem.store.backup.layout import RESTORING
 from graphmem.store.database import Bulky, Reader, decoded, value
 from graphmem.store.spaces import Change
 
@@ -28,6 +29,7 @@ class Node(NamedTuple):
     explained: int = 0  # the same, when an LLM was last asked to describe it
     anchor: str | None = None  # the memory that the job for that is attached to
     filed: int = 0  # its own members, of any status
+    arriving: bool = False  # a restore has added it, and perhaps not yet its members
 
 
 class Standing(NamedTuple):
@@ -44,7 +46,11 @@ class Standing(NamedTuple):
     generation: int
 
 
-_DERIVED = {"parent": "[(c)-[:CHILD_OF]->(p) | p.id][0]", "filed": "COUNT { (c)<-[:IN_COLLECTION]-() }"}
+_DERIVED = {
+    "parent": "[(c)-[:CHILD_OF]->(p) | p.id][0]",
+    "filed": "COUNT { (c)<-[:IN_COLLECTION]-() }",
+    "arriving": f"c:{RESTORING}",
+}
 _NODE = ", ".join(_DERIVED.get(field, f"c.{field}") for field in Node._fields)
 
 

@@ -74,6 +74,8 @@ def organize(backend: Backend, space: Space) -> None:
             break
     else:
         raise Unavailable("The collections kept changing while they were being organised. Try again.")
+    if tree.is_being_restored:
+        raise Unavailable("A restore of this space has not finished. Wait for it, or run it again if it was stopped.")
     if tree.nodes:
         left = features.read(backend.db, filings.loose(backend.db, space.key, patient=False), tree.standing)
         places = _nearest(tree, left, features.scale(backend, tree.standing))
@@ -104,7 +106,7 @@ def _revised(backend: Backend, space: Space, loose: Sequence[str], *, eager: boo
     if loose:
         regions.setdefault(None, [])
     for top in regions:
-        if top is None or top in tree.nodes:
+        if (top is None or top in tree.nodes) and not tree.is_being_restored:
             due = [tree.nodes[node.id] for node in regions[top] if node.id in tree.nodes]
             revising.revise(backend, space, tree, top, due, [] if top else loose, eager)
             tree = Tree.read(backend.db, space)
@@ -122,7 +124,7 @@ def _neglected(tree: Tree) -> list[Node]:
 
 
 def _kept_up(backend: Backend, space: Space, tree: Tree) -> Tree:
-    if not (neglected := _neglected(tree)):
+    if tree.is_being_restored or not (neglected := _neglected(tree)):
         return tree
     central = filings.central(backend.db, [node.id for node in neglected], _CENTRE_SAMPLE)
     for id, ids in central.items():

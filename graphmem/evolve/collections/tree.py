@@ -29,6 +29,11 @@ class Tree:
     def read(cls, reader: Reader, space: Space) -> "Tree":
         return cls(collections.read(reader, space.key))
 
+    @property
+    def is_being_restored(self) -> bool:
+        """Then no job may reshape it: the restore finds each collection by its path."""
+        return any(node.arriving for node in self.stored.values())
+
     def children(self, id: str | None) -> list[Node]:
         return [self.nodes[child] for child in self._children[id]]
 
@@ -106,10 +111,11 @@ class Tree:
         """It must have no children, and by the time of saving no members."""
         del self._children[self.nodes.pop(id).parent][id]
 
-    def prune(self, but: Container[str] = ()) -> None:
-        """Drop what holds nothing, unless a person has made it on purpose."""
+    def prune(self, but: Container[str] = (), *, all_have_arrived: bool = False) -> None:
+        """Drop what holds nothing, unless a person has made it on purpose or a restore may yet fill it."""
         for node in reversed(list(self.below(None))):
             is_wanted = node.id in but or (node.pinned and node.named_by == "user")
+            is_wanted |= node.arriving and not all_have_arrived
             if not (node.filed or self._children[node.id] or is_wanted):
                 self.drop(node.id)
 

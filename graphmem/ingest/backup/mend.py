@@ -52,7 +52,7 @@ def _drop_unfounded(change: Change, exported_at: datetime) -> int:
 def _refile(change: Change) -> None:
     mending.refile(change)
     tree = Tree.read(change, change.space)
-    tree.prune()
+    tree.prune(all_have_arrived=True)
     tree.save(change)
 
 

@@ -48,6 +48,17 @@ def add_nodes(change: Change, label: str, nodes: Sequence[Node], same_embedder: 
         ON CREATE SET n += row.properties, n:{RESTORING}""",
         rows=Bulky({"address": node.address, "properties": node.properties} for node in nodes),
     )
+    if label == "Collection":
+        _put_in_tree(change, [node.properties["path"] for node in nodes])
+
+
+def _put_in_tree(change: Change, paths: Sequence[str]) -> None:
+    """At once: to any other writer, a collection with no parent is a root, and it would be given a root's path."""
+    change.run(
+        f"""UNWIND $pairs AS pair MATCH (c:Collection {{space: $space, path: pair[0]}}) WHERE c:{RESTORING}
+        MATCH (parent:Collection {{space: $space, path: pair[1]}}) MERGE (c)-[:CHILD_OF]->(parent)""",
+        pairs=Bulky([path, path.rpartition(".")[0]] for path in paths),
+    )
 
 
 def add_memories(change: Change, wholes: Sequence[Whole]) -> None:
