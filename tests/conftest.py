@@ -32,6 +32,7 @@ URI, SPARE_URI, PASSWORD = (
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """`make test` runs two groups side by side, so that one's waiting for a server to start is the other's turn."""
+    items.sort(key=lambda item: [mark.args for mark in item.iter_markers("restarts_spare")])
     for item in items:
         is_private = item.get_closest_marker("private_server") or item.path.parent == Path(__file__).with_name("local")
         if URI and is_private:

@@ -1,5 +1,7 @@
+import contextlib
 import gzip
 import json
+import shutil
 import stat
 import threading
 import uuid
@@ -83,15 +85,36 @@ def fill(mem):
     mem.flush()
 
 
+@contextlib.contextmanager
+def filled(model, **settings):
+    name = uuid.uuid4().hex
+    model.reset()
+    model.on("enrich", lambda given: {"memories": [{"n": new["n"], "tags": ["seen"]} for new in given["new"]]})
+    with GraphMem(
+        namespace=name, user="ana", image_model="none", llm_model=name, llm_base_url=model.url, **settings
+    ) as mem:
+        fill(mem)
+        yield mem
+
+
 @pytest.fixture(scope="module")
 def full(root, model_server, tmp_path_factory):
     """A namespace that no test changes, and its export."""
-    name = uuid.uuid4().hex
-    model_server.reset()
-    model_server.on("enrich", lambda given: {"memories": [{"n": new["n"], "tags": ["seen"]} for new in given["new"]]})
-    with GraphMem(namespace=name, user="ana", image_model="none", llm_model=name, llm_base_url=model_server.url) as mem:
-        fill(mem)
+    with filled(model_server) as mem:
         yield mem, mem.export(tmp_path_factory.mktemp("export") / "ana.jsonl").path
+
+
+@pytest.fixture
+def lost(spare, model_server, tmp_path):
+    """A store of which nothing is left but its export: that, its namespace, its size and its graph."""
+    with filled(model_server, home=spare) as mem:
+        exported, namespace = mem.export(tmp_path / "ana.jsonl").path, mem.space.namespace
+        size, connection = mem.count(status="any"), mem.admin.connection
+    with cypher_on(connection) as cypher:
+        graph = graph_of(cypher, namespace)
+        cypher("MATCH (n) DETACH DELETE n")
+        shutil.rmtree(spare / "media")
+        yield exported, namespace, size, graph
 
 
 @pytest.fixture
@@ -105,17 +128,17 @@ def test_every_label_is_accounted_for():
     assert sorted(schema._LABELS) == sorted([*layout.KEYS, *layout.PARTS, *layout.FRAMING, *layout.LEFT_OUT])
 
 
-def test_an_export_restores_to_an_equal_graph_in_an_empty_home(full, cypher, spare, tmp_path):
-    mem, exported = full
-    with GraphMem(home=spare, namespace=mem.space.namespace, user="ana") as other:
+def test_an_export_restores_to_an_equal_graph_in_an_empty_home(lost, spare, tmp_path):
+    exported, namespace, size, graph = lost
+    with GraphMem(home=spare, namespace=namespace, user="ana") as other:
         expected = other.admin.restore(exported, dry_run=True)
         assert other.admin.stats().spaces == 0
         restored = other.admin.restore(exported)
         assert restored == expected.model_copy(update={"dry_run": False})
-        assert (restored.memories, restored.files, restored.reembedded) == (mem.count(status="any"), 1, 0)
+        assert (restored.memories, restored.files, restored.reembedded) == (size, 1, 0)
 
         with cypher_on(other.admin.connection) as theirs:
-            assert graph_of(theirs, mem.space.namespace) == graph_of(cypher, mem.space.namespace)
+            assert graph_of(theirs, namespace) == graph
         again = other.admin.export(tmp_path / "again.jsonl.gz").path
         assert records_of(again)[:-1] == records_of(exported)[:-1]
         assert other.media.get(other.list(kinds="image")[0]).path.read_bytes() == picture("red")
@@ -128,10 +151,10 @@ def test_an_export_restores_to_an_equal_graph_in_an_empty_home(full, cypher, spa
         assert texts(other.list(thread="trip"))[-2:] == ["On Friday", "And back on Sunday"]
 
 
-def test_another_embedder_embeds_again(full, spare):
-    mem, exported = full
+def test_another_embedder_embeds_again(lost, spare):
+    exported, namespace, *_ = lost
     embedder = WordEmbedder()
-    with GraphMem(home=spare, namespace=mem.space.namespace, user="ana", embedder=embedder) as other:
+    with GraphMem(home=spare, namespace=namespace, user="ana", embedder=embedder) as other:
         assert other.admin.restore(exported).reembedded == sum(
             r.get("label") == "Passage" for r in records_of(exported)
         )

@@ -10,13 +10,16 @@ from graphmem import GraphMem
 from graphmem.interfaces.cli import app
 
 
+def invoke(*arguments, **options):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False, **options)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+
 @pytest.fixture
 def cli(root, namespace):
     def run(*arguments, scoped=True, **options):
-        scope = ["--namespace", namespace, "--user", "ana"] * scoped
-        result = CliRunner().invoke(app, [*arguments, *scope], catch_exceptions=False, **options)
-        assert result.exit_code == 0, result.output
-        return json.loads(result.stdout) if "--json" in arguments else result.stdout
+        return invoke(*arguments, *["--namespace", namespace, "--user", "ana"] * scoped, **options)
 
     return run
 
@@ -68,9 +71,10 @@ def test_errors_name_the_remedy(mem, namespace, arguments, remedy):
 
 
 @pytest.mark.private_server
-def test_looking_after_a_store(cli, spare):
+@pytest.mark.restarts_spare(4)
+def test_looking_after_a_store(spare):
     def run(*arguments):
-        return cli(*arguments, "--home", str(spare), "--json", scoped=False)
+        return invoke(*arguments, "--home", str(spare), "--json")
 
     with GraphMem(home=spare, worker=False) as mem:
         mem.add("A note")

@@ -22,8 +22,8 @@ def broken(calls, prompts, end):
     return {violation.promise for violation in checks.violations(calls, prompts, end)}
 
 
-# This comes first, so that the server is cold only once: both tests end its process.
 @pytest.mark.private_server
+@pytest.mark.restarts_spare(3)
 @pytest.mark.skipif(not psutil.LINUX, reason="it limits the size of another process's files")
 def test_a_full_disk_is_named_and_the_store_works_once_there_is_room(spare, monkeypatch):
     """Only the free space is made up. The server's writes really fail, and it gives up as on a full disk."""
@@ -57,6 +57,7 @@ def test_a_full_disk_is_named_and_the_store_works_once_there_is_room(spare, monk
 
 
 @pytest.mark.private_server
+@pytest.mark.restarts_spare(1)
 def test_a_short_fault_run_keeps_every_promise_and_notices_tampering(spare):
     result = run(spare, Plan(seed=3, minutes=None, clients=3, workers=1, pace=15, rekills=0))
     assert result.violations == []

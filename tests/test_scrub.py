@@ -91,6 +91,7 @@ def leave_traces(mem, cypher, monkeypatch):
 
 
 @pytest.mark.private_server
+@pytest.mark.restarts_spare(2)
 def test_a_scrub_leaves_no_trace_of_what_was_deleted_and_loses_nothing_else(spare, monkeypatch):
     with GraphMem(home=spare, user="ana", worker=False) as mem, cypher_on(mem.admin.connection) as cypher:
         kept = mem.add("The blue kayak needs a new paddle", metadata={"site": KEPT_WORD}, expires="2999-01-01")
